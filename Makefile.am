@@ -1,0 +1,30 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -Iinclude -I$(srcdir)/src -Isrc \
+	$(HWLOC_CFLAGS) $(FABRIC_CFLAGS)
+AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -pthread -fvisibility=hidden -fno-plt
+
+# Each folder's fragment adds to these.
+bin_PROGRAMS =
+bin_SCRIPTS =
+check_PROGRAMS =
+include_HEADERS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = README.md CHANGELOG.md doc
+TESTS =
+
+# Everything below the bindings. Each ABI's library, the tools and the unit tests link it.
+noinst_LTLIBRARIES = libcore.la
+libcore_la_SOURCES =
+libcore_la_LIBADD = -lm
+
+include src/util/Makefile.mk
+include src/pmi/Makefile.mk
+include src/adi/Makefile.mk
+include src/coll/Makefile.mk
+include src/mpir/Makefile.mk
+include src/binding/Makefile.mk
+include src/launch/Makefile.mk
+include src/tools/Makefile.mk
+include test/Makefile.mk

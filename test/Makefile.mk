@@ -1,0 +1,34 @@
+# A test's suffix says how it runs: .unit and .sh directly, .mpi under mpiexec.
+TEST_EXTENSIONS = .unit .mpi .sh
+MPI_LOG_COMPILER = $(srcdir)/test/run-mpi-test
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
+	MPIEXEC='$(abs_builddir)/src/launch/mpiexec' CC='$(CC)' CFLAGS='$(CFLAGS)';
+EXTRA_DIST += test/run-mpi-test test/mpi/expect.h
+
+# A program with no variables of its own is an MPI program, built from the source of its name.
+AM_DEFAULT_SOURCE_EXT = .c
+LDADD = libmpi.la -lm
+AM_LDFLAGS = -no-fast-install
+
+# Each fragment adds to these. Unit tests link $(UNIT_LIBS).
+MPI_TESTS =
+UNIT_TESTS =
+UNIT_LIBS = libcore.la $(CHECK_LIBS)
+
+include test/mpi/binding/Makefile.mk
+include test/mpi/coll/Makefile.mk
+include test/mpi/comm/Makefile.mk
+include test/mpi/datatype/Makefile.mk
+include test/mpi/env/Makefile.mk
+include test/mpi/pt2pt/Makefile.mk
+include test/launch/Makefile.mk
+include test/unit/Makefile.mk
+include test/bench/Makefile.mk
+
+check_PROGRAMS += $(MPI_TESTS)
+TESTS += $(MPI_TESTS)
+if HAVE_CHECK
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+endif
