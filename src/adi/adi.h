@@ -1,0 +1,104 @@
+/* adi.h - the only door to the device, which moves tagged byte streams between processes.
+ *
+ * Processes are named by local peer index; those of this job have their rank in it as index.
+ * Messages from one peer that fit the same receive are matched in the order they were started.
+ * Everything here needs the lock. Nothing fails: the device ends the job if memory runs out.
+ */
+#pragma once
+
+#include "adi/lock.h"
+#include "adi/request.h"
+
+/* Joins the job. Later calls do nothing: the device lasts as long as the process. */
+int MPID_init(void);
+
+/* ---- Peers */
+
+/* Peers share memory exactly if their nodes are equal. */
+int MPID_peer_node(int peer);
+
+/* Whether some node of the job has more ranks than CPUs. The same on every rank. */
+bool MPID_job_is_crowded(void);
+
+/* A context id that no process has used or will mint. Its low MPID_CONTEXT_FREE_BITS are 0, for
+ * the caller to tell kinds of traffic apart. Ids below 1 << 16 are left for predefined uses. */
+uint64_t MPID_context_mint(void);
+
+enum {
+    MPID_CONTEXT_FREE_BITS = 2,
+    MPID_ANY_PEER = -1
+};
+
+/* ---- Sending */
+
+/* Sends a short message at once, with no request, or does nothing and returns false. */
+MPIU_INLINE bool MPID_send_now(int peer, MPID_Envelope envelope, MPIU_Buffer buffer);
+
+/* A synchronous send is not done until its receive has started. */
+void MPID_send_start(MPID_Request *request, int peer, MPID_Envelope envelope,
+                     const MPIU_Buffer *buffer, bool synchronous);
+
+/* Blocks. */
+MPIU_INLINE void MPID_send(int peer, MPID_Envelope envelope, MPIU_Buffer buffer, bool synchronous);
+
+/* ---- Receiving */
+
+MPIU_INLINE void MPID_recv_start(MPID_Request *request, MPID_Envelope pattern, MPIU_Buffer buffer);
+
+/* Blocks. `peer` is the pattern's source, or MPID_ANY_PEER: knowing it, the device can take the
+ * message straight from that peer's ring, with no request and no matching. */
+MPIU_INLINE MPID_Status MPID_recv(int peer, MPID_Envelope pattern, MPIU_Buffer buffer);
+
+/* The first arrived message that fits, or NULL. Makes no progress. */
+MPID_Message *MPID_probe(MPID_Envelope pattern, MPID_Status *status);
+
+/* Hides a probed message from all matching. It must then be passed to MPID_recv_claimed. */
+void MPID_claim(MPID_Message *message);
+void MPID_recv_claimed(MPID_Request *request, MPID_Message *message, const MPIU_Buffer *buffer);
+
+/* The request becomes done, with `cancelled` set unless it had been matched. */
+void MPID_cancel(MPID_Request *request);
+
+/* Drops the arrived messages of a context that nobody will receive on again. */
+void MPID_context_retire(uint64_t context);
+
+/* ---- Progress */
+
+/* Work for the next poll. A task may start sends and receives and release the lock. */
+typedef struct MPID_Task {
+    void (*run)(struct MPID_Task *task);
+    struct MPID_Task *next;
+    bool queued;
+} MPID_Task;
+
+/* Does nothing if the task is queued already. */
+void MPID_defer(MPID_Task *task);
+
+/* Moves what can be moved and runs the tasks, without blocking. True if anything happened. */
+bool MPID_poll(void);
+
+/* For calls like MPI_Test that found nothing: gives way to other processes if that goes on. */
+void MPID_poll_missed(void);
+
+/* Wakes this process's sleeping threads, after a change that no packet caused. */
+void MPID_wake_threads(void);
+
+/* The library's one wait loop. Each turn polls, then spins, yields or sleeps without the lock:
+ *     for (MPID_Waiter waiter = {0}; !condition;)
+ *         MPID_wait_turn(&waiter);
+ */
+typedef struct {
+    unsigned idle_turns;
+    int64_t idle_since, idle_for; /* nanoseconds */
+    uint32_t doorbell;            /* its value once the waiter has said that it will sleep */
+} MPID_Waiter;
+
+void MPID_wait_turn(MPID_Waiter *waiter);
+
+MPIU_INLINE void MPID_wait(const MPID_Request *request)
+{
+    for (MPID_Waiter waiter = {0}; !request->done;)
+        MPID_wait_turn(&waiter);
+}
+
+#include "adi/fast_path.h"

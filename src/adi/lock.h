@@ -1,0 +1,45 @@
+/* lock.h - the one lock that guards the whole library, biased to the first thread that takes it.
+ *
+ * That thread locks and unlocks with plain loads and stores. Any other takes a mutex and revokes
+ * the bias, paying with membarrier for the fence that the first thread left out.
+ */
+#pragma once
+
+#include "util/compiler.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    void *_Atomic owner; /* the thread that has the bias, if any */
+    atomic_bool inside;  /* written by the first thread alone */
+    bool by_mutex;       /* how the present holder got in */
+} MPID_Bias;
+
+MPIU_EXTERN MPID_Bias MPID_bias;
+
+void MPID_lock_mutex(void);
+void MPID_unlock_mutex(void);
+
+MPIU_INLINE void MPID_lock(void)
+{
+    void *self = __builtin_thread_pointer();
+    if (likely(atomic_load_explicit(&MPID_bias.owner, memory_order_relaxed) == self)) {
+        atomic_store_explicit(&MPID_bias.inside, true, memory_order_relaxed);
+        atomic_signal_fence(memory_order_seq_cst);
+        if (likely(atomic_load_explicit(&MPID_bias.owner, memory_order_acquire) == self))
+            return;
+        atomic_store_explicit(&MPID_bias.inside, false, memory_order_release);
+    }
+    MPID_lock_mutex();
+}
+
+MPIU_INLINE void MPID_unlock(void)
+{
+    if (unlikely(MPID_bias.by_mutex))
+        MPID_unlock_mutex();
+    else
+        atomic_store_explicit(&MPID_bias.inside, false, memory_order_release);
+}
+
+/* For the holder: whether other threads have used the library lately. */
+bool MPID_lock_is_contended(void);

@@ -1,0 +1,126 @@
+/* ring.h - a one-way channel of packets between processes on a node.
+ *
+ * Packets lie in fixed slots and their data in a byte area beside them; both are used in order.
+ * A private ring has one writer, who needs no atomic read-modify-write and no fence. A queue is
+ * the same ring with many writers, who reserve room by compare-and-swap.
+ *
+ * Invariants:
+ *  - A writer fills a slot and its data, then release-stores the slot's stamp, which is its
+ *    position plus one; the reader acquire-loads the stamp before reading the rest.
+ *  - The reader gives room back a quarter of the ring at a time. Full means "retry".
+ *  - A packet's data is in one piece: at the end of the area it runs on into an overhang.
+ */
+#pragma once
+
+#include "adi/packet.h"
+
+enum {
+    RING_SLOTS = 256,
+    RING_DATA_BYTES = 256 << 10,
+    RING_MAX_DATA = 32 << 10 /* of one packet */
+};
+
+/* Counts of slots and data bytes, which wrap around. */
+typedef struct {
+    _Alignas(8) uint32_t slot;
+    uint32_t data;
+} Ring_position;
+
+typedef struct {
+    /* Two lines apart, since processors fetch lines in pairs. */
+    _Alignas(2 * MPIU_CACHE_LINE) _Atomic Ring_position freed;
+    _Alignas(2 * MPIU_CACHE_LINE) _Atomic Ring_position reserved; /* queues only */
+    _Alignas(2 * MPIU_CACHE_LINE) MPID_Packet slots[RING_SLOTS];
+    _Alignas(4096) char data[RING_DATA_BYTES + RING_MAX_DATA];
+} Ring;
+
+/* One end of a ring, in private memory. */
+typedef struct {
+    Ring *ring;
+    Ring_position at;
+    Ring_position freed; /* as last read by the writer, or last stored by the reader */
+} Ring_end;
+
+MPIU_INLINE Ring_end ring_open(Ring *ring)
+{
+    Ring_position start = atomic_load_explicit(&ring->freed, memory_order_acquire);
+    return (Ring_end){ring, start, start};
+}
+
+MPIU_INLINE Ring_position ring_after(Ring_position at, uint32_t data_bytes)
+{
+    return (Ring_position){at.slot + 1, at.data + MPIU_ROUND_UP(data_bytes, MPIU_CACHE_LINE)};
+}
+
+MPIU_INLINE MPID_Room ring_room_at(Ring *ring, Ring_position at)
+{
+    return (MPID_Room){&ring->slots[at.slot % RING_SLOTS], &ring->data[at.data % RING_DATA_BYTES],
+                       at.slot + 1};
+}
+
+MPIU_INLINE bool ring_fits(Ring_position end, Ring_position freed, uint32_t data_bytes)
+{
+    return end.slot - freed.slot <= RING_SLOTS &&
+           (!data_bytes || end.data - freed.data <= RING_DATA_BYTES);
+}
+
+MPIU_INLINE bool ring_reserve(Ring_end *writer, uint32_t data_bytes, MPID_Room *room)
+{
+    Ring_position end = ring_after(writer->at, data_bytes);
+    if (unlikely(!ring_fits(end, writer->freed, data_bytes))) {
+        writer->freed = atomic_load_explicit(&writer->ring->freed, memory_order_acquire);
+        if (!ring_fits(end, writer->freed, data_bytes))
+            return false;
+    }
+    *room = ring_room_at(writer->ring, writer->at);
+    writer->at = end;
+    return true;
+}
+
+MPIU_INLINE bool ring_reserve_shared(Ring *queue, uint32_t data_bytes, MPID_Room *room)
+{
+    Ring_position at, end;
+    do {
+        /* In this order, so that `freed` cannot be ahead of `at`. */
+        Ring_position freed = atomic_load_explicit(&queue->freed, memory_order_acquire);
+        at = atomic_load_explicit(&queue->reserved, memory_order_relaxed);
+        end = ring_after(at, data_bytes);
+        if (!ring_fits(end, freed, data_bytes))
+            return false;
+    } while (!atomic_compare_exchange_weak(&queue->reserved, &at, end));
+    *room = ring_room_at(queue, at);
+    return true;
+}
+
+MPIU_INLINE void ring_publish(const MPID_Room *room)
+{
+    atomic_store_explicit(&room->packet->stamp, room->stamp, memory_order_release);
+}
+
+/* Where the next packet will be. It has arrived once ring_is_published says so. */
+MPIU_INLINE MPID_Room ring_next(const Ring_end *reader)
+{
+    return ring_room_at(reader->ring, reader->at);
+}
+
+MPIU_INLINE bool ring_is_published(const MPID_Room *room)
+{
+    return atomic_load_explicit(&room->packet->stamp, memory_order_acquire) == room->stamp;
+}
+
+MPIU_INLINE void ring_give_back(Ring_end *reader)
+{
+    reader->freed = reader->at;
+    atomic_store_explicit(&reader->ring->freed, reader->at, memory_order_release);
+}
+
+/* Moves past a packet. True if that gave room back. */
+MPIU_INLINE bool ring_consume(Ring_end *reader, uint32_t data_bytes)
+{
+    reader->at = ring_after(reader->at, data_bytes);
+    if (likely(reader->at.slot - reader->freed.slot < RING_SLOTS / 4 &&
+               (!data_bytes || reader->at.data - reader->freed.data < RING_DATA_BYTES / 4)))
+        return false;
+    ring_give_back(reader);
+    return true;
+}

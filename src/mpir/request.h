@@ -1,0 +1,85 @@
+/* request.h - operations in flight, and the calls that complete them.
+ *
+ * A plain send or receive is a device request with a handle. Every other kind brings a table of
+ * operations, keeps its own `state`, and calls MPIR_Request_complete.
+ */
+#pragma once
+
+#include "adi/adi.h"
+#include "mpir/comm.h"
+#include "mpir/status.h"
+#include "util/error.h"
+
+typedef struct MPIR_Request MPIR_Request;
+
+typedef struct {
+    /* Only persistent requests have one. They are created inactive. */
+    int (*start)(MPIR_Request *request);
+    /* NULL if the kind cannot be cancelled. */
+    int (*cancel)(MPIR_Request *request);
+    /* Gives a completed request's status and error. NULL for an empty status and `error`. */
+    int (*report)(MPIR_Request *request, MPI_Status *status);
+    /* Frees `state`. May be NULL. */
+    int (*destroy)(MPIR_Request *request);
+} MPIR_Request_ops;
+
+struct MPIR_Request {
+    MPIU_Object object;
+    bool is_receive; /* of a plain request */
+    bool inactive;   /* persistent, and not started */
+    const MPIR_Request_ops *ops;
+    MPIR_Comm *comm;            /* held; its handler gets the request's errors. May be NULL. */
+    struct MPIR_Datatype *type; /* held while the device uses its layout; else NULL */
+    MPID_Request device;        /* `device.done` says whether any kind has completed */
+    void *state;
+    int error;
+    MPIR_Request *next_finished;
+};
+
+MPIU_EXTERN MPIU_Pool MPIR_request_pool;
+
+/* Stands for every send and collective that was complete when its call returned. */
+MPIU_EXTERN MPIR_Request MPIR_request_done;
+
+int MPIR_request_init(void);
+
+int MPIR_Request_create(MPIR_Comm *comm, const MPIR_Request_ops *ops, void *state,
+                        MPIR_Request **request);
+void MPIR_Request_complete(MPIR_Request *request, int error);
+
+/* For requests that no user sees: waits for one, gives its error and destroys it. */
+int MPIR_Request_await(MPIR_Request *request, MPI_Status *status);
+
+/* Gives up a request. It is destroyed once it is complete or inactive. */
+int MPIR_Request_abandon(MPIR_Request *request);
+
+/* After a call on requests has failed: a reference to the communicator to blame, or NULL. */
+MPIR_Comm *MPIR_Request_take_failed_comm(void);
+
+int MPIR_Start(MPI_Request *handle);
+int MPIR_Startall(int count, MPI_Request handles[]);
+int MPIR_Cancel(MPI_Request *handle);
+int MPIR_Request_free(MPI_Request *handle);
+
+int MPIR_Wait(MPI_Request *handle, MPI_Status *status);
+int MPIR_Waitall(int count, MPI_Request handles[], MPI_Status statuses[]);
+int MPIR_Waitany(int count, MPI_Request handles[], int *index, MPI_Status *status);
+int MPIR_Waitsome(int count, MPI_Request handles[], int *done, int indices[],
+                  MPI_Status statuses[]);
+int MPIR_Test(MPI_Request *handle, int *flag, MPI_Status *status);
+int MPIR_Testall(int count, MPI_Request handles[], int *flag, MPI_Status statuses[]);
+int MPIR_Testany(int count, MPI_Request handles[], int *index, int *flag, MPI_Status *status);
+int MPIR_Testsome(int count, MPI_Request handles[], int *done, int indices[],
+                  MPI_Status statuses[]);
+int MPIR_Request_get_status(MPI_Request handle, int *flag, MPI_Status *status);
+int MPIR_Request_get_status_all(int count, const MPI_Request handles[], int *flag,
+                                MPI_Status statuses[]);
+int MPIR_Request_get_status_any(int count, const MPI_Request handles[], int *index, int *flag,
+                                MPI_Status *status);
+int MPIR_Request_get_status_some(int count, const MPI_Request handles[], int *done, int indices[],
+                                 MPI_Status statuses[]);
+
+int MPIR_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn,
+                        MPI_Grequest_cancel_function *cancel_fn, void *extra_state,
+                        MPIR_Request **request);
+int MPIR_Grequest_complete(MPI_Request handle);
