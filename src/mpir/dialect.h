@@ -1,0 +1,28 @@
+/* dialect.h - the language and ABI that a stored callback or attribute came from.
+ *
+ * Each binding defines a dialect and passes it along with a callback. The core never calls the
+ * callback itself: it asks the dialect, without the lock, and names objects by their pool handles.
+ */
+#pragma once
+
+#include "util/compiler.h"
+
+/* The kinds of object that carry attributes or an error handler. */
+typedef enum {
+    MPIR_OWNER_COMM,
+    MPIR_OWNER_DATATYPE,
+    MPIR_OWNER_FILE,
+    MPIR_OWNER_SESSION,
+    MPIR_OWNER_WIN
+} MPIR_Owner_kind;
+
+/* A user's function, whose true type only its dialect knows. */
+typedef void MPIR_Callback(void);
+
+typedef struct {
+    void (*handle_error)(MPIR_Callback *callback, int owner, int code);
+    int (*copy_attribute)(MPIR_Callback *callback, int owner, int keyval, void *state, void *value,
+                          void **copy, int *keep);
+    int (*delete_attribute)(MPIR_Callback *callback, int owner, int keyval, void *value,
+                            void *state);
+} MPIR_Dialect;
