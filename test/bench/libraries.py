@@ -1,0 +1,126 @@
+"""The MPI libraries that take part: how to build the benchmark for each, and how to start it."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shlex
+import subprocess
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rows import Shape
+
+SOURCES = Path(__file__).resolve().parent
+OURS = "meridian"
+
+
+class Failure(Exception):
+    """A library could not be built for, started or measured."""
+
+
+@dataclass(frozen=True)
+class Options:
+    flags: str = ""  # for mpiexec
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Library:
+    """One library on one transport. A peer with no one fastest transport takes part on several."""
+
+    name: str  # PEER or PEER/TRANSPORT
+    says: str  # part of MPI_Get_library_version, to prove which library was loaded
+    mpiexec: Path
+    includes: list[Path]
+    linked: Path
+    always: Options = field(default_factory=Options)
+    bound: Options = field(default_factory=Options)  # when each rank has a CPU
+    crowded: Options = field(default_factory=Options)  # when ranks or threads share one
+
+    @property
+    def peer(self) -> str:
+        return self.name.split("/")[0]
+
+    def command(self, shape: Shape, program: Path) -> tuple[list[str], dict[str, str]]:
+        extra = self.crowded if shape.crowded else self.bound
+        flags = f"{self.always.flags} {extra.flags} -n {shape.ranks}".split()
+        return ([str(self.mpiexec), *flags, str(program)],
+                {**os.environ, **self.always.settings, **extra.settings})
+
+    def on(self, transport: str, **settings: str) -> Library:
+        return replace(self, name=f"{self.name}/{transport}",
+                       always=Options(self.always.flags, {**self.always.settings, **settings}))
+
+
+def installed(name: str, says: str, prefix: Path) -> Library:
+    return Library(name, says, prefix / "bin/mpiexec", [prefix / "include"], prefix / "lib")
+
+
+def ours(name: str, tree: Path) -> Library:
+    """`tree` is an install tree or a build folder. Our settings stay at their defaults."""
+    if (tree / "bin/mpiexec").exists():
+        return installed(name, "Meridian", tree)
+    if (tree / ".libs/libmpi.so").exists() and (tree / "src/launch/mpiexec").exists():
+        source = re.findall(r"^abs_srcdir = (.*)", (tree / "Makefile").read_text(), re.M)[0]
+        return Library(name, "Meridian", tree / "src/launch/mpiexec",
+                       [tree / "include", Path(source) / "include"], tree / ".libs")
+    raise Failure(f"{tree} is neither a finished build nor an install tree")
+
+
+def peers(folder: Path) -> list[Library]:
+    """Those that install-peers has put in `folder`."""
+    def hydra(name: str, says: str) -> Library:
+        return replace(
+            installed(name, says, folder / name),
+            bound=Options("-bind-to core"),
+            crowded=Options(settings={"MPIR_CVAR_POLLS_BEFORE_YIELD": "1"}))
+
+    mpich = hydra("mpich", "MPICH")
+    mvapich = hydra("mvapich", "MVAPICH")
+    openmpi = replace(
+        installed("openmpi", "Open MPI", folder / "openmpi"),
+        always=Options("--allow-run-as-root"),
+        bound=Options("--bind-to core"),
+        crowded=Options("--oversubscribe --bind-to none", {"OMPI_MCA_mpi_yield_when_idle": "1"}))
+    # Intel's package has no header. It runs the program built for MPICH, whose ABI it shares.
+    root = folder / "impi_rt"
+    intel = replace(
+        mpich, name="intel", says="Intel", mpiexec=root / "bin/mpiexec",
+        always=Options(settings={
+            "I_MPI_ROOT": str(root), "I_MPI_FABRICS": "shm", "LD_LIBRARY_PATH": str(root / "lib"),
+            "FI_PROVIDER_PATH": str(root / "lib"),
+            "PATH": f"{root / 'bin'}:{os.environ['PATH']}"}),
+        bound=Options(settings={"I_MPI_PIN": "1"}),
+        crowded=Options(settings={"I_MPI_THREAD_YIELD": "2", "I_MPI_SPIN_COUNT": "1"}))
+    # "shm" is a library's own two-copy transport. "ucx" has the kernel copy long messages once.
+    known = [
+        *(library.on("shm", MPIR_CVAR_CH4_CMA_ENABLE="0") for library in (mpich, mvapich)),
+        *(library.on("ucx", MPIR_CVAR_NOLOCAL="1", MPIR_CVAR_CH4_NETMOD="ucx", UCX_TLS="self,sm")
+          for library in (mpich, mvapich)),
+        openmpi.on("shm", OMPI_MCA_pml="ob1", OMPI_MCA_btl="self,sm", OMPI_MCA_smsc="^cma"),
+        openmpi.on("ucx", OMPI_MCA_pml="ucx", OMPI_MCA_opal_common_ucx_tls="any",
+                   OMPI_MCA_opal_common_ucx_devices="any", UCX_TLS="self,sm"),
+        intel,
+    ]
+    return [peer for peer in known if peer.mpiexec.exists() and peer.linked.exists()]
+
+
+def build(library: Library, folder: Path) -> Path:
+    """Compiles the benchmark, the same way for all, unless `folder` has it from the same input."""
+    sources = sorted(SOURCES.glob("*.c"))
+    command = [
+        *shlex.split(os.environ.get("CC", "cc")), *shlex.split(os.environ.get("CFLAGS", "-g")),
+        "-O3", "-pthread", *(f"-I{path}" for path in library.includes), *map(str, sources),
+        f"-L{library.linked}", "-lmpi", "-Wl,--enable-new-dtags,--allow-shlib-undefined",
+        "-Xlinker", "-rpath", "-Xlinker", str(library.linked)]
+    headers = [path for place in (SOURCES, *library.includes) for path in place.glob("*.h")]
+    newest = max(path.stat().st_mtime for path in sources + headers)
+    maker = library.linked.parent.name
+    program = folder / f"bench-{maker}-{hashlib.sha256(repr(command).encode()).hexdigest()[:8]}"
+    if not program.exists() or program.stat().st_mtime < newest:
+        done = subprocess.run([*command, "-o", str(program)], capture_output=True, text=True)
+        if done.returncode:
+            raise Failure(f"the benchmark does not compile:\n{done.stderr}")
+    return program
