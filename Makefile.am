@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -Iinclude -I$(srcdir)/src -Isrc \
+AM_CPPFLAGS = -D_GNU_SOURCE -Iinclude -I$(srcdir)/include -I$(srcdir)/src -Isrc \
 	$(HWLOC_CFLAGS) $(FABRIC_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -pthread -fvisibility=hidden -fno-plt
 

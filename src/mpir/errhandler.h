@@ -43,8 +43,9 @@ MPIU_INLINE void MPIR_Errhandler_release(MPIR_Errhandler *errhandler)
 /* Fails if the handler was made for another kind of object. */
 int MPIR_Errhandler_check_kind(const MPIR_Errhandler *errhandler, MPIR_Owner_kind kind);
 
-/* Runs the handler of the object with handle `owner`. Returns only if the handler does. */
-void MPIR_Errhandler_invoke(MPIR_Errhandler *errhandler, int owner, int code);
+/* Runs the handler of the object with handle `owner`, for an error in the named call. Returns only
+ * if the handler does, and gives the code with the call's name in its message. */
+int MPIR_Errhandler_invoke(MPIR_Errhandler *errhandler, int owner, const char *call, int code);
 
 int MPIR_Comm_create_errhandler(MPI_Comm_errhandler_function *function, MPIR_Errhandler **out,
                                 const MPIR_Dialect *dialect);

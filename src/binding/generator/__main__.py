@@ -1,12 +1,48 @@
+"""Writes every generated file under the working directory. Usage: generator SRCDIR VERSION"""
+
 import sys
 from pathlib import Path
 
+from .c_entry import chapter_source
+from .c_syntax import header_prototypes
 from .constants import c_macros, read_constants
+from .source import TableError
+from .table import read_chapter
+from .unbuilt import unbuilt_page
 
-top = Path(sys.argv[1])
-sections = read_constants(top / "src/binding/constants.def")
-for name in ("mpi", "mpix"):
-    text = (top / f"include/{name}.h.in").read_text()
-    text = text.replace("@constants@", c_macros(sections, name.upper() + "_"))
-    Path("include").mkdir(exist_ok=True)
-    Path(f"include/{name}.h").write_text(text.replace("@procedures@", "").replace("@version@", sys.argv[2]))
+
+def generate(top: Path, version: str) -> dict[str, str]:
+    """The text of each output, by its path."""
+    constants = read_constants(top / "src/binding/constants.def")
+    chapters = [read_chapter(path) for path in sorted(top.glob("src/binding/api/*.def"))]
+
+    outputs = {f"src/binding/generated/{c.name}.c": chapter_source(c) for c in chapters}
+    outputs["src/binding/generated/unbuilt.md"] = unbuilt_page(chapters)
+    for header, prefix in (("include/mpi.h", "MPI_"), ("include/mpix.h", "MPIX_")):
+        template = (top / f"{header}.in").read_text(encoding="utf-8")
+        outputs[header] = (
+            template.replace("@version@", version)
+            .replace("@constants@", c_macros(constants, prefix))
+            .replace("@procedures@", header_prototypes(chapters, prefix))
+        )
+    return outputs
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    if not path.exists() or path.read_text(encoding="utf-8") != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+
+def main() -> None:
+    top, version = sys.argv[1:]
+    try:
+        outputs = generate(Path(top), version)
+    except TableError as error:
+        sys.exit(str(error))
+    for path, text in outputs.items():
+        write_if_changed(Path(path), text)
+
+
+if __name__ == "__main__":
+    main()

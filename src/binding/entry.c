@@ -1,0 +1,71 @@
+#include "binding/entry.h"
+
+#include "binding/check.h"
+
+#pragma weak MPIR_comm_pool
+#pragma weak MPIR_group_pool
+#pragma weak MPIR_session_pool
+
+/* Without MPI_COMM_SELF, errors go to the initial handler, which is fatal. */
+static int raise_on_comm(const MPIR_Comm *comm, const char *call, int code)
+{
+    if (!comm)
+        comm = MPIR_Comm_find(MPI_COMM_SELF);
+    return comm ? MPIR_Errhandler_invoke(comm->errhandler, comm->object.handle, call, code)
+                : MPIR_Errhandler_invoke(NULL, MPI_COMM_NULL, call, code);
+}
+
+static int leave(int code)
+{
+    MPID_unlock();
+    return code;
+}
+
+int MPIB_fail_comm(const char *call, int code, MPI_Comm handle)
+{
+    return leave(raise_on_comm(MPIR_Comm_find(handle), call, code));
+}
+
+int MPIB_fail_session(const char *call, int code, MPI_Session handle)
+{
+    const MPIR_Session *session = MPIR_Session_find(handle);
+    return leave(session ? MPIR_Errhandler_invoke(session->errhandler, handle, call, code)
+                         : raise_on_comm(NULL, call, code));
+}
+
+int MPIB_fail_group(const char *call, int code, MPI_Group handle)
+{
+    const MPIR_Group *group = MPIR_Group_find(handle);
+    bool has_session = group && group->session;
+    return MPIB_fail_session(call, code,
+                             has_session ? group->session->object.handle : MPI_SESSION_NULL);
+}
+
+int MPIB_fail_errhandler(const char *call, int code, MPI_Errhandler handle)
+{
+    MPIR_Errhandler *errhandler = MPIR_Errhandler_find(handle);
+    if (!errhandler)
+        return leave(raise_on_comm(NULL, call, code));
+    int nobody = errhandler->kind == MPIR_OWNER_SESSION ? MPI_SESSION_NULL : MPI_COMM_NULL;
+    return leave(MPIR_Errhandler_invoke(errhandler, nobody, call, code));
+}
+
+int MPIB_fail_request(const char *call, int code)
+{
+    MPIR_Comm *comm = MPIR_Request_take_failed_comm();
+    code = raise_on_comm(comm, call, MPIR_runtime_active() ? code : MPIB_inactive());
+    if (comm)
+        MPIR_Comm_release(comm);
+    return leave(code);
+}
+
+int MPIB_fail_return(const char *call, int code)
+{
+    return leave(MPIR_error_in_call(call, code));
+}
+
+int MPIB_enter_unbuilt(void)
+{
+    MPID_lock();
+    return MPIR_Error(MPI_ERR_UNSUPPORTED_OPERATION, "Meridian MPI does not provide this call");
+}
