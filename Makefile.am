@@ -11,7 +11,7 @@ check_PROGRAMS =
 include_HEADERS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md CHANGELOG.md doc
+EXTRA_DIST = README.md CHANGELOG.md doc examples quickstart .ci .clang-format .clang-tidy .flake8
 TESTS =
 
 # Everything below the bindings. Each ABI's library, the tools and the unit tests link it.

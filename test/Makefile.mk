@@ -3,13 +3,16 @@ TEST_EXTENSIONS = .unit .mpi .sh
 MPI_LOG_COMPILER = $(srcdir)/test/run-mpi-test
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
-	MPIEXEC='$(abs_builddir)/src/launch/mpiexec' CC='$(CC)' CFLAGS='$(CFLAGS)';
+	MPIEXEC='$(abs_builddir)/src/launch/mpiexec' STAGED='$(abs_builddir)/stage$(prefix)' \
+	CC='$(CC)' CFLAGS='$(CFLAGS)';
 EXTRA_DIST += test/run-mpi-test test/mpi/expect.h
 
 # A program with no variables of its own is an MPI program, built from the source of its name.
 AM_DEFAULT_SOURCE_EXT = .c
 LDADD = libmpi.la -lm
-AM_LDFLAGS = -no-fast-install
+# Link straight to the build folder's library, with no libtool script around the program, and
+# in a way that another MPI on LD_LIBRARY_PATH cannot override.
+AM_LDFLAGS = -no-install -Wl,--disable-new-dtags
 
 # Each fragment adds to these. Unit tests link $(UNIT_LIBS).
 MPI_TESTS =
@@ -23,6 +26,7 @@ include test/mpi/datatype/Makefile.mk
 include test/mpi/env/Makefile.mk
 include test/mpi/pt2pt/Makefile.mk
 include test/launch/Makefile.mk
+include test/tools/Makefile.mk
 include test/unit/Makefile.mk
 include test/bench/Makefile.mk
 
