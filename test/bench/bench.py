@@ -13,6 +13,7 @@ import socket
 import struct
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -36,13 +37,18 @@ class Contest:
 
     def __init__(self, entrants: list[Library], folder: Path) -> None:
         self.entrants = {library.name: library for library in entrants}
-        self.folder = folder
         self.shape = Shape()
         self.servers: dict[str, Server] = {}
         self.unstartable: set[tuple[str, Shape]] = set()
         self.versions: dict[str, str] = {}
         self.problems: list[str] = []
         self.failed = False
+        self.programs: dict[str, Path] = {}
+        for library in entrants:
+            try:
+                self.programs[library.name] = libraries.build(library, folder)
+            except Failure as failure:
+                self.note(library.name, "every row", failure)
 
     def close(self) -> None:
         for server in self.servers.values():
@@ -50,45 +56,54 @@ class Contest:
         while self.servers:
             self.servers.popitem()[1].close()
 
-    def time(self, library: Library, row: Row, seconds: float) -> float:
-        if row.case == "launch":
-            return time_launch(library, row.shape, libraries.build(library, self.folder))
-        if library.name not in self.servers:
-            try:
-                server = Server(library, row.shape, libraries.build(library, self.folder))
-            except Failure:
-                self.unstartable.add((library.name, row.shape))
-                raise
-            self.servers[library.name] = server
-            self.versions[library.peer] = server.version
-        return self.servers[library.name].time(row, seconds)
+    def start(self, name: str, row: Row) -> None:
+        library = self.entrants[name]
+        try:
+            if row.case != "launch" and name not in self.servers:
+                self.servers[name] = Server(library, row.shape, self.programs[name])
+                self.versions[library.peer] = self.servers[name].version
+        except Failure as failure:
+            self.unstartable.add((name, row.shape))
+            self.note(name, row.name, failure)
 
-    def note(self, name: str, row: Row, failure: Failure) -> None:
-        print(f"{name} is left out of {row.name}: {failure}", file=sys.stderr)
-        self.problems.append(f"{name} is left out of {row.name}: {str(failure).splitlines()[0]}")
+    def ready_for(self, row: Row) -> list[str]:
+        """Starts the missing jobs side by side, since a peer can take over a second."""
+        if row.shape != self.shape:
+            self.close()
+            self.shape = row.shape
+        names = [name for name in self.programs if (name, row.shape) not in self.unstartable]
+        with ThreadPoolExecutor(len(self.entrants)) as pool:
+            list(pool.map(lambda name: self.start(name, row), names))
+        return [name for name in names if (name, row.shape) not in self.unstartable]
+
+    def time(self, name: str, row: Row, seconds: float) -> float:
+        if row.case == "launch":
+            return time_launch(self.entrants[name], row.shape, self.programs[name])
+        return self.servers[name].time(row, seconds)
+
+    def note(self, name: str, where: str, failure: Failure) -> None:
+        print(f"{name} is left out of {where}: {failure}", file=sys.stderr)
+        self.problems.append(f"{name} is left out of {where}: {str(failure).splitlines()[0]}")
         self.failed |= name == OURS or isinstance(failure, WrongData)
         if name in self.servers:
             self.servers.pop(name).close()
 
     def measure(self, row: Row, rounds: int, seconds: float) -> Result:
-        if row.shape != self.shape:
-            self.close()
-            self.shape = row.shape
         if row.case == "launch":
             rounds = min(rounds, LAUNCH_ROUNDS)
         if row.shape.crowded:
             seconds *= CROWDED_STRETCH
         result = Result(row)
-        names = [name for name in self.entrants if (name, row.shape) not in self.unstartable]
+        names = self.ready_for(row)
         for number in range(rounds):
             if number == TRIAL_ROUNDS:
                 names = [name for name in names if not hopeless(name, result)]
             for name in random.sample(names, len(names)):
                 try:
-                    time = self.time(self.entrants[name], row, seconds)
+                    time = self.time(name, row, seconds)
                     result.rounds.setdefault(name, []).append(time)
                 except Failure as failure:
-                    self.note(name, row, failure)
+                    self.note(name, row.name, failure)
                     names.remove(name)
                     result.rounds.pop(name, None)
         return result

@@ -31,7 +31,7 @@ class Axis:
         return round(self.start + share * (self.end - self.start), 1)
 
     def ticks(self) -> list[float]:
-        steps = (1,) if self.high / self.low > 1000 else (1, 2, 5)
+        steps = (1,) if self.high / self.low > 1e5 else (1, 2, 5)
         candidates = (step * 10.0**power for power in range(-4, 8) for step in steps)
         return [tick for tick in candidates if self.low <= tick <= self.high]
 
@@ -69,7 +69,7 @@ def lead_bars(rows: list[tuple[Result, float]]) -> str:
         y = top + pitch * index + pitch / 2
         goal = axis.at(result.row.target)
         colour = VERDICT_COLOURS[verdict(lead, result.row.target)]
-        parts += [text(155, y + 4, result.row.name, "end"), text(200, y + 4, figure(lead), "end"),
+        parts += [text(148, y + 4, result.row.name, "end"), text(200, y + 4, figure(lead), "end"),
                   line([(axis.at(1), y), (axis.at(lead), y)], colour, 11),
                   line([(goal, y - 7), (goal, y + 7)], "black", 2)]
     return picture(bottom + 14, parts)
