@@ -1,0 +1,1 @@
+libcore_la_SOURCES += src/adi/lock.c src/adi/lock.h

@@ -45,7 +45,7 @@ update-unbuilt: $(BINDING_UNBUILT)
 lib_LTLIBRARIES = libmpi.la libmpicxx.la
 libmpi_la_SOURCES = $(BINDING_SOURCES) \
 	src/binding/check.c src/binding/check.h \
-	src/binding/dialect.c src/adi/lock.c \
+	src/binding/dialect.c \
 	src/binding/entry.c src/binding/entry.h
 libmpi_la_LIBADD = libcore.la
 libmpi_la_LDFLAGS = -version-info 12 -export-symbols-regex '^(P?MPIX?_|MPIR_Dup_fn|MPIR_F08_)'
