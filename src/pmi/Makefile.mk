@@ -1,0 +1,7 @@
+libcore_la_SOURCES += \
+	src/pmi/client.h \
+	src/pmi/mapping.c src/pmi/mapping.h \
+	src/pmi/pmi.c src/pmi/pmi.h \
+	src/pmi/pmi1.c \
+	src/pmi/singleton.c \
+	src/pmi/wire.c src/pmi/wire.h

@@ -1,0 +1,35 @@
+/* pmi.h - how a process finds its job, and exchanges addresses before it can send messages.
+ *
+ * Invariants:
+ *  - A process that a launcher started as one of several never runs as a singleton.
+ *  - A key is put once. Every rank may get it after the next barrier.
+ */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct {
+    int rank, size;
+    int appnum, universe_size; /* -1 if unknown */
+} MPIU_Job;
+
+extern MPIU_Job MPIU_job;
+
+/* Joins the launcher's job, or makes a job of one. Does nothing if the process has joined.
+ * After MPIU_pmi_finalize it joins again, which our mpiexec allows and other launchers may not. */
+int MPIU_pmi_init(void);
+
+/* The number of the rank's host. */
+int MPIU_pmi_node_of(int rank);
+
+/* Keys have at most 48 printable characters, and no space, '=' or '#'. Values are any bytes, and
+ * are read with the length that they were put with. */
+int MPIU_pmi_put(const char *key, const void *value, size_t bytes);
+int MPIU_pmi_barrier(void);
+int MPIU_pmi_get(const char *key, void *value, size_t bytes);
+
+/* Tells the launcher that this process may now exit without harm to the job. */
+void MPIU_pmi_finalize(void);
+
+/* Ends the whole job, also before MPIU_pmi_init. A code other than 0 never gives status 0. */
+_Noreturn void MPIU_pmi_abort(int exit_code);

@@ -1,0 +1,240 @@
+/* pmi1.c - the client for launchers that hand down a PMI-1 socket: ours, Hydra, Slurm, Flux.
+ *
+ * Invariants:
+ *  - One request at a time: Slurm hangs on a second.
+ *  - Values travel as hex, since servers cut them at a space, and in chunks, since Slurm limits
+ *    the whole line. Chunk n > 0 of "key" is stored under "key#n".
+ */
+#include "pmi/client.h"
+#include "pmi/mapping.h"
+#include "pmi/wire.h"
+#include "util/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CHUNK_BYTES_MAX = 256
+};
+
+static struct {
+    int fd; /* stays open after `leave`, for the next `join` */
+    int rank, size;
+    size_t chunk_bytes;
+    char kvsname[MPIU_WIRE_NAME_MAX + 1];
+    MPIU_Wire_reader reader;
+    MPIU_Wire_message reply; /* to the latest request */
+} server = {.fd = -1};
+
+static int connection_lost(const char *cause)
+{
+    return MPIR_Error(MPI_ERR_OTHER, "lost the connection to the launcher: %s", cause);
+}
+
+static int send_line(const char *line, size_t bytes)
+{
+    while (bytes) {
+        ssize_t sent = send(server.fd, line, bytes, MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR)
+            return connection_lost(strerror(errno));
+        line += MPIU_MAX(sent, 0);
+        bytes -= MPIU_MAX(sent, 0);
+    }
+    return MPI_SUCCESS;
+}
+
+static int receive_reply(void)
+{
+    MPIU_Wire_result result;
+    while ((result = MPIU_wire_next(&server.reader, &server.reply)) == MPIU_WIRE_INCOMPLETE) {
+        size_t room;
+        char *space = MPIU_wire_space(&server.reader, &room);
+        ssize_t got = read(server.fd, space, room);
+        if (got > 0)
+            MPIU_wire_filled(&server.reader, got);
+        else if (got == 0 || errno != EINTR)
+            return connection_lost(got ? strerror(errno) : "it closed its end");
+    }
+    return result == MPIU_WIRE_MESSAGE ? MPI_SUCCESS : connection_lost("its reply is not PMI-1");
+}
+
+/* Sends a request and checks that the reply is a successful `answer`. */
+static MPIU_PRINTF(2) int ask(const char *answer, const char *format, ...)
+{
+    char line[MPIU_WIRE_LINE_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    size_t bytes = MPIU_wire_format(line, format, arguments);
+    va_end(arguments);
+    MPIR_TRY(send_line(line, bytes));
+    MPIR_TRY(receive_reply());
+
+    const char *rc = MPIU_wire_field(&server.reply, "rc");
+    if (strcmp(server.reply.command, answer) != 0 || (rc && strcmp(rc, "0") != 0))
+        return MPIR_Error(MPI_ERR_OTHER, "the launcher refused '%.*s' with cmd=%.40s rc=%.10s",
+                          (int)MPIU_MIN(bytes - 1, 120), line, server.reply.command, rc ? rc : "0");
+    return MPI_SUCCESS;
+}
+
+static int reply_number(const char *name)
+{
+    int number;
+    return MPIU_wire_number(MPIU_wire_field(&server.reply, name), &number) ? number : -1;
+}
+
+static bool offered(void)
+{
+    const char *fd = getenv("PMI_FD");
+    return server.fd >= 0 || (fd && strcmp(fd, MPIU_PMI_FD_TAKEN) != 0);
+}
+
+/* Takes the inherited socket, and keeps it from this process's children. */
+static int take_socket(void)
+{
+    if (server.fd >= 0)
+        return MPI_SUCCESS;
+
+    int fd;
+    struct stat file;
+    if (!MPIU_wire_number(getenv("PMI_FD"), &fd) || fstat(fd, &file) || !S_ISSOCK(file.st_mode))
+        return MPIR_Error(MPI_ERR_OTHER,
+                          "PMI_FD=%.20s is not an open socket: whatever runs between the launcher "
+                          "and this program must leave that descriptor open. To run the program "
+                          "on its own, set PMI_FD=" MPIU_PMI_FD_TAKEN,
+                          getenv("PMI_FD"));
+    if (!MPIU_wire_number(getenv("PMI_RANK"), &server.rank) ||
+        !MPIU_wire_number(getenv("PMI_SIZE"), &server.size) || server.rank < 0 ||
+        server.rank >= server.size)
+        return MPIR_Error(MPI_ERR_OTHER, "PMI_FD is set, but PMI_RANK and PMI_SIZE name no rank");
+
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    /* Replacing a value, unlike adding or removing one, leaves `environ` safe for other threads. */
+    setenv("PMI_FD", MPIU_PMI_FD_TAKEN, 1);
+    server.fd = fd;
+    return MPI_SUCCESS;
+}
+
+/* The launcher's pipe stands in for a terminal. Full buffering would cut lines at block
+ * boundaries, and lose the last ones of a rank that crashes or is killed. */
+static void buffer_stdout_by_line(void)
+{
+    struct stat file;
+    if (fstat(STDOUT_FILENO, &file) == 0 && S_ISFIFO(file.st_mode)) {
+        setvbuf(stdout, NULL, _IOLBF, 0);
+        fflush(stdout);
+    }
+}
+
+static int learn_store(void)
+{
+    MPIR_TRY(ask("maxes", "cmd=get_maxes"));
+    int value_max = reply_number("vallen_max"); /* counts the terminator */
+    if (value_max < 3)
+        return MPIR_Error(MPI_ERR_OTHER, "the launcher's PMI store has no room for values");
+    server.chunk_bytes = MPIU_MIN(CHUNK_BYTES_MAX, (value_max - 1) / 2);
+
+    MPIR_TRY(ask("my_kvsname", "cmd=get_my_kvsname"));
+    const char *name = MPIU_wire_field(&server.reply, "kvsname");
+    if (!name || strlen(name) >= sizeof server.kvsname)
+        return MPIR_Error(MPI_ERR_OTHER, "the launcher's PMI store has no usable name");
+    memcpy(server.kvsname, name, strlen(name) + 1);
+    return MPI_SUCCESS;
+}
+
+static int join(MPIU_Job *job)
+{
+    MPIR_TRY(take_socket());
+    MPIR_TRY(ask("response_to_init", "cmd=init pmi_version=1 pmi_subversion=1"));
+    MPIR_TRY(learn_store());
+    MPIR_TRY(ask("appnum", "cmd=get_appnum"));
+    int appnum = reply_number("appnum");
+    MPIR_TRY(ask("universe_size", "cmd=get_universe_size"));
+    int universe_size = reply_number("size");
+
+    *job = (MPIU_Job){.rank = server.rank,
+                      .size = server.size,
+                      .appnum = MPIU_MAX(appnum, -1),
+                      .universe_size = universe_size > 0 ? universe_size : -1};
+    buffer_stdout_by_line();
+    return MPI_SUCCESS;
+}
+
+/* The text stays valid until the next request. */
+static int get_text(const char *key, const char **text)
+{
+    MPIR_TRY(ask("get_result", "cmd=get kvsname=%s key=%s", server.kvsname, key));
+    const char *value = MPIU_wire_field(&server.reply, "value");
+    *text = value ? value : "";
+    return MPI_SUCCESS;
+}
+
+static bool locate(int nodes[], int size)
+{
+    const char *mapping;
+    return !get_text(MPIU_MAPPING_KEY, &mapping) && MPIU_mapping_parse(mapping, nodes, size);
+}
+
+static const char *chunk_key(char name[static MPIU_WIRE_KEY_MAX], const char *key, size_t offset)
+{
+    if (offset == 0)
+        return key;
+    snprintf(name, MPIU_WIRE_KEY_MAX, "%s#%zu", key, offset / server.chunk_bytes);
+    return name;
+}
+
+static int put(const char *key, const void *value, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += server.chunk_bytes) {
+        char name[MPIU_WIRE_KEY_MAX], hex[2 * CHUNK_BYTES_MAX + 1];
+        MPIU_wire_to_hex(hex, (const char *)value + at, MPIU_MIN(server.chunk_bytes, bytes - at));
+        MPIR_TRY(ask("put_result", "cmd=put kvsname=%s key=%s value=%s", server.kvsname,
+                     chunk_key(name, key, at), hex));
+    }
+    return MPI_SUCCESS;
+}
+
+static int barrier(void)
+{
+    return ask("barrier_out", "cmd=barrier_in");
+}
+
+static int get(const char *key, void *value, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += server.chunk_bytes) {
+        char name[MPIU_WIRE_KEY_MAX];
+        const char *hex;
+        MPIR_TRY(get_text(chunk_key(name, key, at), &hex));
+        if (!MPIU_wire_from_hex((char *)value + at, MPIU_MIN(server.chunk_bytes, bytes - at), hex))
+            return MPIR_Error(MPI_ERR_INTERN, "the PMI key '%s' does not hold %zu bytes", key,
+                              bytes);
+    }
+    return MPI_SUCCESS;
+}
+
+static void leave(void)
+{
+    ask("finalize_ack", "cmd=finalize");
+}
+
+static void abort_job(int exit_status)
+{
+    char line[32];
+    if (take_socket() == MPI_SUCCESS)
+        send_line(line, snprintf(line, sizeof line, "cmd=abort exitcode=%d\n", exit_status));
+}
+
+const MPIU_Pmi_client MPIU_pmi1_client = {.offered = offered,
+                                          .join = join,
+                                          .locate = locate,
+                                          .put = put,
+                                          .barrier = barrier,
+                                          .get = get,
+                                          .leave = leave,
+                                          .abort = abort_job};
