@@ -101,8 +101,9 @@ int MPIB_bad_datatype(const char *name, MPI_Datatype handle)
 
 int MPIB_too_long(const char *name, MPI_Count count, const MPIR_Datatype *type)
 {
-    return MPIR_Error(MPI_ERR_COUNT, "%s is %lld, and so many items of %lld bytes overflow MPI_Aint",
-                      name, count, type->size);
+    return MPIR_Error(MPI_ERR_COUNT,
+                      "%s is %lld, and so many items of %lld bytes overflow MPI_Aint", name, count,
+                      type->size);
 }
 
 int MPIB_bad_buffer(const char *name, const void *buffer)

@@ -16,6 +16,11 @@ typedef enum {
     MPIR_OWNER_WIN
 } MPIR_Owner_kind;
 
+MPIU_INLINE const char *MPIR_owner_noun(MPIR_Owner_kind kind)
+{
+    return (const char *[]){"communicator", "datatype", "file", "session", "window"}[kind];
+}
+
 /* A user's function, whose true type only its dialect knows. */
 typedef void MPIR_Callback(void);
 

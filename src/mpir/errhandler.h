@@ -64,6 +64,9 @@ int MPIR_Errhandler_free(MPIR_Errhandler *errhandler);
 /* The same error, with the call's name before its message. A code with no message is kept. */
 int MPIR_error_in_call(const char *call, int code);
 
+/* Words any integer as an error, and gives a predefined class for it that is not MPI_SUCCESS. */
+int MPIR_error_describe(int code, char text[MPI_MAX_ERROR_STRING]);
+
 /* The value of the attribute MPI_LASTUSEDCODE. */
 MPIU_EXTERN int MPIR_last_used_class;
 

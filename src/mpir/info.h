@@ -25,6 +25,9 @@ MPIU_INLINE MPIR_Info *MPIR_Info_hold(MPIR_Info *info)
 
 void MPIR_Info_release(MPIR_Info *info);
 
+/* Ends the filling of a new object: stores it in `*out`, or releases it if `err` is an error. */
+int MPIR_Info_finish(MPIR_Info *info, int err, MPIR_Info **out);
+
 /* The value, valid until the key changes. NULL if there is no such key, or `info` is NULL. */
 const char *MPIR_Info_value(const MPIR_Info *info, const char *key);
 
