@@ -10,7 +10,7 @@ AM_PROG_AR
 LT_INIT([disable-static])
 AM_PATH_PYTHON([3.9], [], [:])
 
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 dnl Headers only: libfabric is slow to load, so nothing links it.
 PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.17])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])

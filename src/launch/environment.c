@@ -1,0 +1,74 @@
+#include "launch/environment.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Either argument is a name or an assignment. */
+static bool same_name(const char *a, const char *b)
+{
+    size_t length = strcspn(a, "=");
+    return strncmp(a, b, length) == 0 && (b[length] == '=' || b[length] == '\0');
+}
+
+static char **find(const Strings *list, const char *name)
+{
+    for (int i = 0; i < list->count; i++)
+        if (same_name(name, list->items[i]))
+            return &list->items[i];
+    return NULL;
+}
+
+void environment_set(Strings *variables, char *assignment)
+{
+    char **existing = find(variables, assignment);
+    if (existing)
+        *existing = assignment;
+    else
+        strings_append(variables, assignment);
+}
+
+const char *environment_lookup(const Strings *variables, const char *name)
+{
+    char **found = find(variables, name);
+    return found ? *found + strlen(name) + 1 : NULL;
+}
+
+/* Lets programs built against another MPICH-ABI library find ours. It goes last, because the
+ * folder may hold other libraries, which must not hide those that the user chose. */
+static void offer_library(Strings *variables)
+{
+    char self[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
+        return;
+    const char *prefix = dirname(dirname(self));
+    char *library = formatted("%s/lib/libmpi.so.12", prefix);
+    if (access(library, R_OK) == 0 && !strpbrk(prefix, ":;")) {
+        const char *path = environment_lookup(variables, "LD_LIBRARY_PATH");
+        bool extend = path && *path;
+        environment_set(variables, formatted("LD_LIBRARY_PATH=%s%s%s/lib", extend ? path : "",
+                                             extend ? ":" : "", prefix));
+    }
+    free(library);
+}
+
+static void assign_all(Strings *variables, const Strings *assignments)
+{
+    for (int i = 0; i < assignments->count; i++)
+        environment_set(variables, assignments->items[i]);
+}
+
+void environment_build(Strings *variables, const Environment *global, const Environment *local)
+{
+    const Environment *rule = local->inherit == INHERIT_UNSAID ? global : local;
+    for (char **variable = environ; *variable; variable++)
+        if (strchr(*variable, '=') &&
+            (rule->inherit != INHERIT_LISTED || find(&rule->listed, *variable)))
+            strings_append(variables, *variable);
+
+    assign_all(variables, &global->assignments);
+    assign_all(variables, &local->assignments);
+    offer_library(variables);
+}

@@ -1,0 +1,7 @@
+/* options.h - reads the command line, in MPICH's and Open MPI's spellings. */
+#pragma once
+
+#include "launch/job.h"
+
+/* The job points into argv, which is changed. Exits after --help, --version or an error. */
+const Job *options_parse(int argc, char **argv);

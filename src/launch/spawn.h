@@ -1,0 +1,24 @@
+/* spawn.h - starts a rank: its program, directory, environment, CPUs and descriptors. */
+#pragma once
+
+#include "launch/job.h"
+
+typedef struct {
+    int rank, local_rank, appnum;
+    int input_fd; /* or -1 for none */
+    bool merge_output;
+} Spawn_request;
+
+/* mpiexec's ends, which do not block. */
+typedef struct {
+    int pmi, output[CHANNELS]; /* -1 for a channel that is merged into the first */
+} Spawn_result;
+
+/* A child that cannot become the program sends this PMI command, with `exitcode` and `message`. */
+#define SPAWN_FAILED_COMMAND "spawn_failed"
+
+/* Ends mpiexec if a program or directory is missing, or the descriptors will not suffice. */
+void spawn_prepare(const Job *job, int local_size, bool merge_output);
+
+/* False, with errno, if there is no new process. */
+bool spawn_rank(const Spawn_request *request, Spawn_result *result);

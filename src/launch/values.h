@@ -1,0 +1,13 @@
+/* values.h - reads the values of options. A bad one ends mpiexec, with `where` in the message. */
+#pragma once
+
+#include "launch/job.h"
+
+/* From 1 to RANKS_MAX. */
+int parse_count(const char *where, const char *text);
+
+/* These cut up the text. */
+void parse_bind_to(const char *where, char *text, Placement *placement);
+void parse_map_by(const char *where, char *text, Placement *placement);
+
+const char *level_name(Level level);
