@@ -12,6 +12,9 @@
 #include "util/pool.h"
 
 #include <mpi.h>
+#include <sys/uio.h>
+
+struct MPIR_Comm;
 
 enum {
     MPIR_DATATYPE_MAX_DEPTH = 1000, /* of constructors applied to each other's results */
@@ -147,5 +150,97 @@ MPIU_INLINE MPIR_Datatype *MPIR_Datatype_of_layout(const MPIU_Layout *layout)
     return MPIU_CONTAINER(layout, MPIR_Datatype, layout);
 }
 
+/* Lists the memory that holds `bytes` of the stream from `offset` on, joining adjacent pieces.
+ * `*count` is the room in `pieces`, then how many were filled. Returns the bytes that they cover.
+ * No memory is touched, so with a null `buf` the pieces are displacements, as in a file view. */
+size_t MPIR_buffer_iovec(const MPIU_Buffer *buffer, size_t offset, size_t bytes,
+                         struct iovec pieces[], size_t *count);
+
+/* The members of a type of the pair family that is its own unit. */
+typedef struct {
+    const MPIR_Datatype *value, *index;
+    MPI_Count index_offset;
+} MPIR_Pair;
+
+MPIR_Pair MPIR_Datatype_pair(const MPIR_Datatype *type);
+
 int MPIR_datatype_init(void);
 void MPIR_datatype_finalize(void);
+
+/* Constructors. The envelope shows whether the call was the _c form, so where no array's width
+ * tells, that form has a function of its own. */
+int MPIR_Type_contiguous(MPI_Count count, MPIR_Datatype *old, MPIR_Datatype **out);
+int MPIR_Type_contiguous_c(MPI_Count count, MPIR_Datatype *old, MPIR_Datatype **out);
+int MPIR_Type_vector(MPI_Count count, MPI_Count length, MPI_Count stride, MPIR_Datatype *old,
+                     MPIR_Datatype **out);
+int MPIR_Type_vector_c(MPI_Count count, MPI_Count length, MPI_Count stride, MPIR_Datatype *old,
+                       MPIR_Datatype **out);
+int MPIR_Type_create_hvector(MPI_Count count, MPI_Count length, MPI_Count stride,
+                             MPIR_Datatype *old, MPIR_Datatype **out);
+int MPIR_Type_create_hvector_c(MPI_Count count, MPI_Count length, MPI_Count stride,
+                               MPIR_Datatype *old, MPIR_Datatype **out);
+int MPIR_Type_indexed(MPI_Count count, MPIR_Counts lengths, MPIR_Counts places, MPIR_Datatype *old,
+                      MPIR_Datatype **out);
+int MPIR_Type_create_hindexed(MPI_Count count, MPIR_Counts lengths, MPIR_Counts places,
+                              MPIR_Datatype *old, MPIR_Datatype **out);
+int MPIR_Type_create_indexed_block(MPI_Count count, MPI_Count length, MPIR_Counts places,
+                                   MPIR_Datatype *old, MPIR_Datatype **out);
+int MPIR_Type_create_hindexed_block(MPI_Count count, MPI_Count length, const MPI_Aint places[],
+                                    MPIR_Datatype *old, MPIR_Datatype **out);
+int MPIR_Type_create_hindexed_block_c(MPI_Count count, MPI_Count length, const MPI_Count places[],
+                                      MPIR_Datatype *old, MPIR_Datatype **out);
+int MPIR_Type_create_struct(MPI_Count count, MPIR_Counts lengths, MPIR_Counts places,
+                            MPIR_Datatype *const types[], MPIR_Datatype **out);
+int MPIR_Type_create_resized(MPIR_Datatype *old, MPI_Count lb, MPI_Count extent,
+                             MPIR_Datatype **out);
+int MPIR_Type_create_resized_c(MPIR_Datatype *old, MPI_Count lb, MPI_Count extent,
+                               MPIR_Datatype **out);
+int MPIR_Type_create_subarray(int ndims, MPIR_Counts sizes, MPIR_Counts subsizes,
+                              MPIR_Counts starts, int order, MPIR_Datatype *old,
+                              MPIR_Datatype **out);
+int MPIR_Type_create_darray(int size, int rank, int ndims, MPIR_Counts gsizes, const int distribs[],
+                            const int dargs[], const int psizes[], int order, MPIR_Datatype *old,
+                            MPIR_Datatype **out);
+int MPIR_Type_dup(MPIR_Datatype *old, MPIR_Datatype **out);
+int MPIR_Type_commit(MPIR_Datatype *type);
+int MPIR_Type_free(MPIR_Datatype *type);
+
+/* Predefined types that are asked for by their properties */
+int MPIR_Type_create_f90_integer(int range, MPIR_Datatype **out);
+int MPIR_Type_create_f90_real(int precision, int range, MPIR_Datatype **out);
+int MPIR_Type_create_f90_complex(int precision, int range, MPIR_Datatype **out);
+int MPIR_Type_match_size(int typeclass, int size, MPIR_Datatype **out);
+int MPIR_Type_get_value_index(MPIR_Datatype *value, MPIR_Datatype *index, MPIR_Datatype **out);
+
+/* Queries. Only the _c forms have the arguments for large counts; the others pass 0 and NULL. */
+int MPIR_Type_size(MPIR_Datatype *type, MPI_Count *size);
+int MPIR_Type_get_extent(MPIR_Datatype *type, MPI_Count *lb, MPI_Count *extent);
+int MPIR_Type_get_true_extent(MPIR_Datatype *type, MPI_Count *true_lb, MPI_Count *true_extent);
+int MPIR_Type_extent(MPIR_Datatype *type, MPI_Count *extent);
+int MPIR_Type_lb(MPIR_Datatype *type, MPI_Count *lb);
+int MPIR_Type_ub(MPIR_Datatype *type, MPI_Count *ub);
+int MPIR_Type_get_name(MPIR_Datatype *type, char *name, int *length);
+int MPIR_Type_set_name(MPIR_Datatype *type, const char *name);
+int MPIR_Type_get_envelope(MPIR_Datatype *type, MPI_Count *integers, MPI_Count *addresses,
+                           MPI_Count *large_counts, MPI_Count *types, int *combiner);
+int MPIR_Type_get_contents(MPIR_Datatype *type, MPI_Count max_integers, MPI_Count max_addresses,
+                           MPI_Count max_large_counts, MPI_Count max_types, int integers[],
+                           MPI_Aint addresses[], MPI_Count large_counts[], MPIR_Datatype *types[]);
+
+/* The size of a message, in items or in basic elements */
+int MPIR_Get_count(const MPI_Status *status, MPIR_Datatype *type, MPI_Count *count);
+int MPIR_Get_elements(const MPI_Status *status, MPIR_Datatype *type, MPI_Count *count);
+int MPIR_Status_set_elements(MPI_Status *status, MPIR_Datatype *type, MPI_Count count);
+
+/* Packing */
+int MPIR_Pack(const void *data, MPI_Count count, MPIR_Datatype *type, void *packed, MPI_Count size,
+              MPI_Count *position, struct MPIR_Comm *comm);
+int MPIR_Unpack(const void *packed, MPI_Count size, MPI_Count *position, void *data,
+                MPI_Count count, MPIR_Datatype *type, struct MPIR_Comm *comm);
+int MPIR_Pack_size(MPI_Count count, MPIR_Datatype *type, struct MPIR_Comm *comm, MPI_Count *size);
+int MPIR_Pack_external(const char *datarep, const void *data, MPI_Count count, MPIR_Datatype *type,
+                       void *packed, MPI_Count size, MPI_Count *position);
+int MPIR_Unpack_external(const char *datarep, const void *packed, MPI_Count size,
+                         MPI_Count *position, void *data, MPI_Count count, MPIR_Datatype *type);
+int MPIR_Pack_external_size(const char *datarep, MPI_Count count, MPIR_Datatype *type,
+                            MPI_Count *size);

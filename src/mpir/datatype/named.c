@@ -21,22 +21,16 @@
 #define UNSIGNED(Type) (MPIR_FORMAT_UINT8 + WIDTH(Type))
 #define FAMILY_IF(have, family) ((have) ? MPIR_FAMILY_##family : MPIR_FAMILY_NONE)
 
-#define HEADER(handle, text) \
-    .object = MPIU_PREDEFINED(handle), .committed = true, .name = text
+#define HEADER(handle, text) .object = MPIU_PREDEFINED(handle), .committed = true, .name = text
 
 #define BASIC(handle, text, Type, its_family, its_format, external) \
-    [MPIR_DATATYPE_SLOT(handle)] = {HEADER(handle, text), \
-                                    .size = sizeof(Type), \
-                                    .extent = sizeof(Type), \
-                                    .true_extent = sizeof(Type), \
-                                    .max_in_piece = LLONG_MAX, \
-                                    .family = (its_family), \
-                                    .format = (its_format), \
-                                    .leading_alignment = LEADING_ALIGNMENT(Type), \
-                                    .alignment = ALIGNMENT(Type), \
-                                    .elements = 1, \
-                                    .external_size = (external), \
-                                    .unit = MPIR_Datatype_builtin(handle)}
+    [MPIR_DATATYPE_SLOT(handle)] = { \
+        HEADER(handle, text),         .size = sizeof(Type), \
+        .extent = sizeof(Type),       .true_extent = sizeof(Type), \
+        .max_in_piece = LLONG_MAX,    .family = (its_family), \
+        .format = (its_format),       .leading_alignment = LEADING_ALIGNMENT(Type), \
+        .alignment = ALIGNMENT(Type), .elements = 1, \
+        .external_size = (external),  .unit = MPIR_Datatype_builtin(handle)}
 
 /* The last argument of each is the size in external32. */
 #define OPAQUE(handle, Type, external) \
@@ -61,7 +55,8 @@
 
 /* MPIR_datatype_init builds the rest of a pair, as it would a user's struct. */
 #define PAIR(handle, its_format) \
-    [MPIR_DATATYPE_SLOT(handle)] = {HEADER(handle, #handle), .format = MPIR_FORMAT_##its_format}
+    [MPIR_DATATYPE_SLOT(handle)] = { \
+        .object = MPIU_PREDEFINED(handle), .name = #handle, .format = MPIR_FORMAT_##its_format}
 
 MPIR_Datatype MPIR_named_datatypes[MPIR_DATATYPE_SLOTS] = {
     [0] = {.object.key = -1}, /* so that 0 is no handle */

@@ -2,7 +2,7 @@
 #include "mpir/op.h"
 
 #include "adi/lock.h"
-#include "util/error.h"
+#include "mpir/op/kernels.h"
 
 #include <limits.h>
 
@@ -40,10 +40,33 @@ static void apply_user(const MPIR_Op *op, MPIR_Datatype *type, const void *in, v
     MPIR_Datatype_release(type);
 }
 
+/* MPI_MINLOC and MPI_MAXLOC on unnamed pairs, which are too many to have a kernel each. */
+static void locate(const MPIR_Op *op, const MPIR_Datatype *type, const char *in, char *inout,
+                   size_t count)
+{
+    MPIR_Pair pair = MPIR_Datatype_pair(type);
+    MPIR_Less *value_less = MPIR_less[pair.value->format],
+              *index_less = MPIR_less[pair.index->format];
+    bool least = op == MPIR_Op_builtin(MPI_MINLOC);
+    for (; count; count--, in += type->extent, inout += type->extent) {
+        const char *in_index = in + pair.index_offset;
+        char *inout_index = inout + pair.index_offset;
+        bool less = value_less(in, inout), greater = value_less(inout, in);
+        if (less == greater ? index_less(in_index, inout_index) : less == least) {
+            memcpy(inout, in, pair.value->size);
+            memcpy(inout_index, in_index, pair.index->size);
+        }
+    }
+}
+
 static void apply_to_array(const MPIR_Op *op, const MPIR_Datatype *unit, const void *in,
                            void *inout, size_t count)
 {
-    MPIR_Op_kernel(op, unit)(inout, in, inout, count);
+    MPIR_Kernel *kernel = MPIR_Op_kernel(op, unit);
+    if (kernel)
+        kernel(inout, in, inout, count);
+    else
+        locate(op, unit, in, inout, count);
 }
 
 /* Reads a part of a stream into an array of its units. Only pairs with padding need two steps. */
@@ -111,7 +134,6 @@ void MPIR_Op_apply(const MPIR_Op *op, MPIR_Datatype *type, const void *in, void 
 int MPIR_Reduce_local(const void *in, void *inout, MPI_Count count, MPIR_Datatype *type,
                       MPIR_Op *op)
 {
-    MPIR_TRY(MPIR_Op_check(op, type));
     MPIR_Op_apply(op, type, in, inout, count);
     return MPI_SUCCESS;
 }

@@ -2,8 +2,9 @@
  *
  * Invariant: a result has the same bits whichever clone, and whichever part of its loop, made it.
  */
+#include "mpir/op/kernels.h"
+
 #include "mpir/datatype/scalars.h"
-#include "mpir/op.h"
 
 /* The loader picks a clone before ThreadSanitizer is ready for the code that does the picking. */
 #if defined __x86_64__ && defined __GLIBC__ && !defined __SANITIZE_THREAD__ && !defined __clang__
@@ -45,7 +46,15 @@
         } \
     }
 
+#define LESS(name, Type, value_of) \
+    static bool less_##name(const void *left, const void *right) \
+    { \
+        typedef Type __attribute__((aligned(1), may_alias)) Item; \
+        return value_of(*(const Item *)left) < value_of(*(const Item *)right); \
+    }
+
 #define ORDER_KERNELS(clones, name, Type) \
+    LESS(name, Type, +) \
     KERNEL(clones, max_##name, Type, *o = l > r ? l : r) \
     KERNEL(clones, min_##name, Type, *o = l < r ? l : r)
 
@@ -118,6 +127,7 @@ FLOATING_KERNELS(SCALAR, SCALAR, half, MPIR_Half)
 FLOATING_KERNELS(SCALAR, SCALAR, quad, MPIR_Quad)
 #endif
 
+LESS(bfloat, uint16_t, widen)
 KERNEL(WIDEST, max_bfloat, uint16_t, *o = widen(l) > widen(r) ? l : r)
 KERNEL(WIDEST, min_bfloat, uint16_t, *o = widen(l) < widen(r) ? l : r)
 KERNEL(WIDEST, sum_bfloat, uint16_t, *o = narrow(widen(l) + widen(r)))
@@ -174,4 +184,27 @@ MPIR_Kernel *const MPIR_kernels[MPIR_FORMATS][MPIR_OP_SLOTS] = {
     PAIR_ROW(LONG_DOUBLE_INT, long_double_int),
     PAIR_ROW(FLOAT_FLOAT, float_float),
     PAIR_ROW(DOUBLE_DOUBLE, double_double),
+};
+
+#define INTEGER_LESS(bits) \
+    [MPIR_FORMAT_INT##bits] = less_int##bits, [MPIR_FORMAT_UINT##bits] = less_uint##bits
+
+MPIR_Less *const MPIR_less[MPIR_FORMATS] = {
+    INTEGER_LESS(8),
+    INTEGER_LESS(16),
+    INTEGER_LESS(32),
+    INTEGER_LESS(64),
+#if MPIR_HAVE_INT128
+    INTEGER_LESS(128),
+#endif
+    [MPIR_FORMAT_BFLOAT] = less_bfloat,
+    [MPIR_FORMAT_FLOAT] = less_float,
+    [MPIR_FORMAT_DOUBLE] = less_double,
+    [MPIR_FORMAT_LONG_DOUBLE] = less_long_double,
+#if MPIR_HAVE_HALF
+    [MPIR_FORMAT_HALF] = less_half,
+#endif
+#if MPIR_HAVE_QUAD
+    [MPIR_FORMAT_QUAD] = less_quad,
+#endif
 };

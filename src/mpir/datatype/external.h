@@ -1,0 +1,10 @@
+/* external.h - the portable representation, external32. */
+#pragma once
+
+#include "mpir/datatype.h"
+
+/* Each converts `count` items; `external` has `count * type->external_size` bytes. */
+int MPIR_external_pack(const void *data, MPI_Count count, const MPIR_Datatype *type,
+                       void *external);
+void MPIR_external_unpack(void *data, MPI_Count count, const MPIR_Datatype *type,
+                          const void *external);
