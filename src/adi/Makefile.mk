@@ -1,1 +1,31 @@
-libcore_la_SOURCES += src/adi/lock.c src/adi/lock.h
+libcore_la_SOURCES += \
+	src/adi/adi.h \
+	src/adi/fast_path.h \
+	src/adi/keymap.c \
+	src/adi/keymap.h \
+	src/adi/list.h \
+	src/adi/lock.c \
+	src/adi/lock.h \
+	src/adi/match.c \
+	src/adi/match.h \
+	src/adi/memory.h \
+	src/adi/packet.h \
+	src/adi/peer.c \
+	src/adi/peer.h \
+	src/adi/progress.c \
+	src/adi/recv.c \
+	src/adi/recv.h \
+	src/adi/request.h \
+	src/adi/send.c \
+	src/adi/send.h \
+	src/adi/shm/doorbell.c \
+	src/adi/shm/doorbell.h \
+	src/adi/shm/ring.h \
+	src/adi/shm/segment.c \
+	src/adi/shm/segment.h \
+	src/adi/shm/shm.c \
+	src/adi/shm/shm.h \
+	src/adi/ticket.c \
+	src/adi/ticket.h \
+	src/adi/wait.c \
+	src/adi/wait.h

@@ -31,7 +31,7 @@ enum {
 
 /* ---- Sending */
 
-/* Sends a short message at once, with no request, or does nothing and returns false. */
+/* Sends a message of up to a few KiB at once, with no request, or does nothing and gives false. */
 MPIU_INLINE bool MPID_send_now(int peer, MPID_Envelope envelope, MPIU_Buffer buffer);
 
 /* A synchronous send is not done until its receive has started. */
@@ -91,6 +91,7 @@ typedef struct {
     unsigned idle_turns;
     int64_t idle_since, idle_for; /* nanoseconds */
     uint32_t doorbell;            /* its value once the waiter has said that it will sleep */
+    bool has_slept;               /* since then */
 } MPID_Waiter;
 
 void MPID_wait_turn(MPID_Waiter *waiter);

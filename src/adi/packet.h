@@ -19,7 +19,7 @@ typedef enum {
     MPID_PACKET_DATA,      /* recv_ticket, the first data */
     MPID_PACKET_MORE,      /* further data */
     MPID_PACKET_MATCHED,   /* send_ticket */
-    MPID_PACKET_CANCEL,    /* envelope, send_ticket */
+    MPID_PACKET_CANCEL,    /* send_ticket */
     MPID_PACKET_CANCELLED, /* send_ticket */
     MPID_PACKET_CREDIT,    /* bytes */
     MPID_PACKET_TRANSPORT  /* this and above: for the transport's own use */

@@ -36,7 +36,7 @@ struct MPID_Request {
     /* The rest is the device's own. */
     uint8_t stage;
     uint8_t next_packet;
-    uint32_t own_ticket, peer_ticket; /* how the two ends name this transfer */
+    uint32_t send_ticket, recv_ticket; /* how the two ends name this transfer */
     MPID_Envelope envelope;
     MPIU_Buffer buffer;
     size_t bytes; /* of the message */

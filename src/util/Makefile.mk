@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/util/buffer.c src/util/buffer.h \
+	src/util/clock.h \
 	src/util/compiler.h \
+	src/util/cpus.c src/util/cpus.h \
 	src/util/error.c src/util/error.h \
 	src/util/pool.c src/util/pool.h \
 	src/util/settings.c src/util/settings.def src/util/settings.h

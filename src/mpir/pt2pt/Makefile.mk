@@ -1,0 +1,1 @@
+libcore_la_SOURCES += src/mpir/env/runtime.c src/mpir/runtime.h

@@ -1,0 +1,117 @@
+#include "adi/match.h"
+
+MPID_Queues MPID_queues = {.posted = MPID_EMPTY_LIST(MPID_queues.posted),
+                           .unexpected = MPID_EMPTY_LIST(MPID_queues.unexpected)};
+
+/* A receive is indexed once, under its pattern. */
+static Keymap receives[SHAPES];
+static uint64_t receives_ever_indexed;
+
+/* A message is indexed under each shape that was searched with, up to that shape's mark. */
+static Keymap messages[SHAPES];
+static MPID_Link *last_indexed[SHAPES] = {&MPID_queues.unexpected, &MPID_queues.unexpected,
+                                          &MPID_queues.unexpected, &MPID_queues.unexpected};
+
+static int shape_of(MPID_Envelope pattern)
+{
+    return (pattern.source == MPI_ANY_SOURCE ? SHAPE_ANY_SOURCE : 0) |
+           (pattern.tag == MPI_ANY_TAG ? SHAPE_ANY_TAG : 0);
+}
+
+static MPID_Envelope in_shape(MPID_Envelope envelope, int shape)
+{
+    return (MPID_Envelope){envelope.context,
+                           shape & SHAPE_ANY_SOURCE ? MPI_ANY_SOURCE : envelope.source,
+                           shape & SHAPE_ANY_TAG ? MPI_ANY_TAG : envelope.tag};
+}
+
+static void index_receive(MPID_Request *receive)
+{
+    receive->stage = MPID_STAGE_INDEXED;
+    receive->order = receives_ever_indexed++;
+    keymap_append(&receives[shape_of(receive->envelope)], receive->envelope, &receive->link);
+    MPID_queues.indexed_receives++;
+}
+
+void match_unpost(MPID_Request *receive)
+{
+    if (receive->stage == MPID_STAGE_POSTED) {
+        list_remove(&receive->link);
+    } else {
+        keymap_remove(&receives[shape_of(receive->envelope)], receive->envelope, &receive->link);
+        MPID_queues.indexed_receives--;
+    }
+}
+
+MPID_Request *match_search_receives(MPID_Envelope envelope)
+{
+    MPID_Request *oldest = NULL;
+    for (int shape = 0; shape < SHAPES; shape++) {
+        if (!receives[shape].keys)
+            continue;
+        MPID_Link *link = keymap_oldest(&receives[shape], in_shape(envelope, shape));
+        if (link && (!oldest || request_of(link)->order < oldest->order))
+            oldest = request_of(link);
+    }
+    if (oldest) {
+        match_unpost(oldest);
+        return oldest;
+    }
+
+    while (!list_is_empty(&MPID_queues.posted)) {
+        MPID_Request *receive = request_of(MPID_queues.posted.next);
+        list_remove(&receive->link);
+        if (match_fits(receive->envelope, envelope))
+            return receive;
+        index_receive(receive);
+    }
+    return NULL;
+}
+
+void match_add_message(MPID_Message *message)
+{
+    message->indexed = 0;
+    list_append(&MPID_queues.unexpected, &message->link);
+}
+
+void match_remove_message(MPID_Message *message)
+{
+    for (unsigned shapes = message->indexed; shapes; shapes &= shapes - 1) {
+        int shape = __builtin_ctz(shapes);
+        keymap_remove(&messages[shape], in_shape(message->envelope, shape),
+                      &message->by_shape[shape]);
+        if (last_indexed[shape] == &message->link)
+            last_indexed[shape] = message->link.previous;
+    }
+    list_remove(&message->link);
+}
+
+MPID_Message *match_find_message(MPID_Envelope pattern)
+{
+    int shape = shape_of(pattern);
+    MPID_Link *link = messages[shape].keys ? keymap_oldest(&messages[shape], pattern) : NULL;
+    if (link)
+        return MPIU_CONTAINER(link - shape, MPID_Message, by_shape);
+
+    while ((link = last_indexed[shape]->next) != &MPID_queues.unexpected) {
+        MPID_Message *message = MPIU_CONTAINER(link, MPID_Message, link);
+        if (match_fits(pattern, message->envelope))
+            return message;
+        keymap_append(&messages[shape], in_shape(message->envelope, shape),
+                      &message->by_shape[shape]);
+        message->indexed |= 1 << shape;
+        last_indexed[shape] = link;
+    }
+    return NULL;
+}
+
+MPID_Message *match_find_ticket(const MPID_Peer *peer, uint32_t send_ticket)
+{
+    const MPID_Link *all = &MPID_queues.unexpected;
+    for (MPID_Link *link = all->previous; link != all; link = link->previous) {
+        MPID_Message *message = MPIU_CONTAINER(link, MPID_Message, link);
+        if (message->peer == peer && message->send_ticket == send_ticket)
+            return message;
+    }
+    return NULL;
+}

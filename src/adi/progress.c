@@ -1,0 +1,170 @@
+/* progress.c - one pass over everything that can move, and the receive that skips that pass. */
+#include "adi/adi.h"
+#include "adi/wait.h"
+#include "util/cpus.h"
+
+static MPID_Task *first_task, **end_of_tasks = &first_task;
+
+void MPID_defer(MPID_Task *task)
+{
+    if (task->queued)
+        return;
+    task->queued = true;
+    task->next = NULL;
+    *end_of_tasks = task;
+    end_of_tasks = &task->next;
+}
+
+static void run_tasks(void)
+{
+    while (first_task) {
+        MPID_Task *task = first_task;
+        first_task = task->next;
+        if (!first_task)
+            end_of_tasks = &first_task;
+        task->queued = false;
+        task->run(task);
+    }
+}
+
+MPIU_INLINE void deliver(MPID_Peer *peer, Ring_end *reader, const MPID_Room *room)
+{
+    if (likely(room->packet->kind == MPID_PACKET_SHORT)) {
+        recv_short(peer, room->packet);
+        shm_consume(&peer->shm, reader, 0);
+    } else {
+        uint32_t data_bytes = room->packet->length;
+        recv_packet(peer, room->packet, room->data);
+        shm_consume(&peer->shm, reader, data_bytes);
+    }
+}
+
+/* Stops with the last posted receive: the caller is likely to post the one for the next packet,
+ * which is cheaper than keeping it as unexpected. */
+static MPIU_NOINLINE void drain_ring(MPID_Peer *peer)
+{
+    Ring_end *reader = &peer->shm.reader;
+    MPID_Room room = ring_next(reader);
+    int budget = RING_SLOTS;
+    do
+        deliver(peer, reader, &room);
+    while (match_has_receives() && --budget && shm_peek(reader, &room));
+}
+
+static MPIU_NOINLINE void drain_queue(void)
+{
+    Ring_end *reader = &shm_receiver.queue;
+    MPID_Room room;
+    for (int budget = RING_SLOTS; budget && shm_peek(reader, &room); budget--) {
+        MPID_Peer *peer = MPID_peer((int)room.packet->from);
+        if (room.packet->kind < MPID_PACKET_TRANSPORT) {
+            deliver(peer, reader, &room);
+            shm_count_queued(&peer->shm);
+        } else if (shm_take_notice(&peer->shm, room.packet)) {
+            shm_consume(&peer->shm, reader, 0);
+        } else {
+            break;
+        }
+    }
+}
+
+bool MPID_poll(void)
+{
+    bool moved = false;
+    MPID_Room room;
+    if (shm_peek(&shm_receiver.queue, &room)) {
+        drain_queue();
+        moved = true;
+    }
+    for (int i = 0; i < shm_receiver.ring_count; i++) {
+        Shm_link *link = shm_receiver.rings[i];
+        if (shm_peek(&link->reader, &room)) {
+            drain_ring(MPIU_CONTAINER(link, MPID_Peer, shm));
+            moved = true;
+        }
+    }
+    if (unlikely(!list_is_empty(&MPID_backlogged)))
+        moved |= send_backlogs();
+    if (unlikely(first_task)) {
+        run_tasks();
+        moved = true;
+    }
+
+    if (moved) {
+        MPID_waiting.missed_polls = 0;
+        MPID_wake_threads();
+    }
+    return moved;
+}
+
+void MPID_wake_threads(void)
+{
+    doorbell_ring(&shm_receiver.inbox->doorbell);
+}
+
+MPIU_INLINE bool has_other_work(const MPID_Peer *peer)
+{
+    return first_task || !list_is_empty(&MPID_backlogged) || shm_has_other_packets(&peer->shm);
+}
+
+/* Watches one ring for a moment, as long as nothing else needs attention. */
+MPIU_INLINE bool await_packet(const MPID_Peer *peer, const MPID_Room *room)
+{
+    if (ring_is_published(room))
+        return true;
+    if (unlikely(MPID_bias.by_mutex) && MPID_lock_is_contended())
+        return false;
+    for (int spins = MPID_waiting.ring_spins; spins && !has_other_work(peer); spins--) {
+        MPIU_cpu_relax();
+        if (ring_is_published(room))
+            return true;
+    }
+    return false;
+}
+
+/* With no receive posted and no message kept, the ring's next packet is the one to match. */
+MPIU_INLINE bool take_from_ring(MPID_Peer *peer, MPID_Envelope pattern, const MPIU_Buffer *buffer,
+                                MPID_Status *status)
+{
+    if (!peer || !peer->shm.reader.ring || match_has_receives() || match_has_messages())
+        return false;
+    MPID_Room room = ring_next(&peer->shm.reader);
+    if (!await_packet(peer, &room))
+        return false;
+
+    const MPID_Packet *packet = room.packet;
+    uint32_t length = packet->length;
+    bool is_short = packet->kind == MPID_PACKET_SHORT;
+    bool is_whole = is_short || (packet->kind == MPID_PACKET_EAGER && packet->bytes == length &&
+                                 !packet->send_ticket);
+    if (!is_whole || !match_fits(pattern, packet->envelope))
+        return false;
+
+    *status = (MPID_Status){packet->envelope.source, packet->envelope.tag, length};
+    recv_store(buffer, 0, length, is_short ? packet->payload : room.data);
+    bool made_room = shm_consume(&peer->shm, &peer->shm.reader, is_short ? 0 : length);
+    recv_owe_credit(peer, length);
+
+    /* Now and then, so that a steady stream cannot starve the other peers. */
+    if (unlikely(made_room) && has_other_work(peer))
+        MPID_poll();
+    return true;
+}
+
+static MPIU_NOINLINE MPID_Status post_and_wait(MPID_Envelope pattern, const MPIU_Buffer *buffer)
+{
+    MPID_Request request;
+    request.on_done = NULL;
+    MPID_recv_start(&request, pattern, *buffer);
+    MPID_wait(&request);
+    return MPID_status(&request);
+}
+
+MPID_Status recv_and_wait(int peer_index, MPID_Envelope pattern, const MPIU_Buffer *buffer)
+{
+    MPID_Status status;
+    if (peer_index != MPID_ANY_PEER &&
+        take_from_ring(MPID_peers[peer_index], pattern, buffer, &status))
+        return status;
+    return post_and_wait(pattern, buffer);
+}

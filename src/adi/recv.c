@@ -1,0 +1,240 @@
+/* recv.c - bringing messages and receives together, and storing the data that follows. */
+#include "adi/recv.h"
+
+#include "adi/adi.h"
+#include "adi/memory.h"
+#include "adi/ticket.h"
+#include "pmi/pmi.h"
+
+/* Records of short messages are kept for reuse: a burst outruns malloc's own cache. */
+enum {
+    MOST_SPARE_MESSAGES = 4096
+};
+static MPID_Link *spare_messages;
+static int spare_count;
+
+static size_t data_bytes_of(bool is_eager, size_t bytes)
+{
+    return is_eager ? MPIU_MAX(bytes, MPIU_SHORT_COPY) : MPIU_SHORT_COPY;
+}
+
+static MPID_Message *message_new(size_t data_bytes)
+{
+    if (data_bytes > MPIU_SHORT_COPY || !spare_messages)
+        return MPID_allocate(sizeof(MPID_Message) + data_bytes, "an unexpected message");
+    MPID_Message *message = MPIU_CONTAINER(spare_messages, MPID_Message, link);
+    spare_messages = spare_messages->next;
+    spare_count--;
+    return message;
+}
+
+static void message_free(MPID_Message *message)
+{
+    if (message->is_eager)
+        recv_owe_credit(message->peer, message->bytes);
+    if (data_bytes_of(message->is_eager, message->bytes) > MPIU_SHORT_COPY ||
+        spare_count == MOST_SPARE_MESSAGES) {
+        free(message);
+        return;
+    }
+    message->link.next = spare_messages;
+    spare_messages = &message->link;
+    spare_count++;
+}
+
+void recv_repay(MPID_Peer *peer)
+{
+    send_control(peer, (MPID_Control){MPID_PACKET_CREDIT, .bytes = (size_t)peer->owed});
+    peer->owed = 0;
+}
+
+void recv_unexpected(MPID_Peer *peer, const MPID_Packet *packet, const char *data)
+{
+    bool is_short = packet->kind == MPID_PACKET_SHORT;
+    bool is_eager = packet->kind != MPID_PACKET_REQUEST;
+    size_t bytes = is_short ? packet->length : (size_t)packet->bytes;
+
+    MPID_Message *message = message_new(data_bytes_of(is_eager, bytes));
+    message->envelope = packet->envelope;
+    message->peer = peer;
+    message->bytes = bytes;
+    message->send_ticket = is_short ? 0 : packet->send_ticket;
+    message->is_eager = is_eager;
+    MPIU_copy(message->data, data, packet->length);
+    if (is_eager && packet->length < bytes) {
+        peer->filling_message = message;
+        peer->filled = packet->length;
+    }
+    match_add_message(message);
+}
+
+/* Stores the next part of the message that a peer is sending to a receive. */
+static void fill_receive(MPID_Peer *peer, MPID_Request *receive, size_t offset, size_t length,
+                         const char *data)
+{
+    recv_store(&receive->buffer, offset, length, data);
+    if (offset + length == receive->bytes) {
+        if (peer->filling_receive == receive)
+            peer->filling_receive = NULL;
+        MPID_complete(receive);
+    } else {
+        peer->filling_receive = receive;
+        peer->filled = offset + length;
+    }
+}
+
+static void take_more(MPID_Peer *peer, size_t length, const char *data)
+{
+    MPID_Message *message = peer->filling_message;
+    if (!message) {
+        fill_receive(peer, peer->filling_receive, peer->filled, length, data);
+        return;
+    }
+    memcpy(message->data + peer->filled, data, length);
+    peer->filled += length;
+    if (peer->filled == message->bytes)
+        peer->filling_message = NULL;
+}
+
+/* Starts a receive on the message that `head` describes, of which `arrived` bytes are at hand. */
+MPIU_INLINE void accept(MPID_Request *receive, const MPID_Message *head, size_t arrived,
+                        const char *data)
+{
+    MPID_Peer *peer = head->peer;
+    receive->stage = MPID_STAGE_MOVING;
+    receive->envelope = head->envelope;
+    receive->bytes = head->bytes;
+    receive->peer = peer;
+
+    if (head->is_eager) {
+        if (head->send_ticket)
+            send_control(peer, (MPID_Control){MPID_PACKET_MATCHED, head->send_ticket, 0, 0});
+        fill_receive(peer, receive, 0, arrived, data);
+    } else if (peer->index == MPIU_job.rank) {
+        send_to_self(head->send_ticket, receive);
+    } else {
+        send_control(
+            peer, (MPID_Control){MPID_PACKET_CLEAR, head->send_ticket, ticket_issue(receive), 0});
+    }
+}
+
+static void take_envelope(MPID_Peer *peer, const MPID_Packet *packet, const char *data)
+{
+    MPID_Request *receive = match_take_receive(packet->envelope);
+    if (!receive) {
+        recv_unexpected(peer, packet, data);
+        return;
+    }
+    MPID_Message head = {.envelope = packet->envelope,
+                         .peer = peer,
+                         .bytes = (size_t)packet->bytes,
+                         .send_ticket = packet->send_ticket,
+                         .is_eager = packet->kind == MPID_PACKET_EAGER};
+    accept(receive, &head, packet->length, data);
+    if (head.is_eager)
+        recv_owe_credit(peer, head.bytes);
+}
+
+/* Tells the sender of a message with a ticket that it will never be received. */
+static void refuse(MPID_Message *message)
+{
+    match_remove_message(message);
+    send_control(message->peer, (MPID_Control){MPID_PACKET_CANCELLED, message->send_ticket, 0, 0});
+    message_free(message);
+}
+
+void recv_packet(MPID_Peer *peer, const MPID_Packet *packet, const char *data)
+{
+    MPID_Message *message;
+    switch (packet->kind) {
+    case MPID_PACKET_EAGER:
+    case MPID_PACKET_REQUEST:
+        take_envelope(peer, packet, data);
+        break;
+    case MPID_PACKET_DATA:
+        fill_receive(peer, ticket_redeem(packet->recv_ticket, peer), 0, packet->length, data);
+        break;
+    case MPID_PACKET_MORE:
+        take_more(peer, packet->length, data);
+        break;
+    case MPID_PACKET_CANCEL:
+        message = match_find_ticket(peer, packet->send_ticket);
+        if (message)
+            refuse(message);
+        break;
+    default:
+        send_take_reply(peer, packet);
+    }
+}
+
+static void take_message(MPID_Request *receive, MPID_Message *message)
+{
+    MPID_Peer *peer = message->peer;
+    size_t arrived = message->bytes;
+    if (unlikely(peer->filling_message == message)) {
+        peer->filling_message = NULL;
+        arrived = peer->filled;
+    }
+    accept(receive, message, arrived, message->data);
+    message_free(message);
+}
+
+void recv_match_or_post(MPID_Request *receive)
+{
+    MPID_Message *message = match_find_message(receive->envelope);
+    if (message) {
+        match_remove_message(message);
+        take_message(receive, message);
+    } else {
+        match_post(receive);
+    }
+}
+
+MPID_Message *MPID_probe(MPID_Envelope pattern, MPID_Status *status)
+{
+    MPID_Message *message = match_has_messages() ? match_find_message(pattern) : NULL;
+    if (message)
+        *status = (MPID_Status){message->envelope.source, message->envelope.tag, message->bytes};
+    return message;
+}
+
+void MPID_claim(MPID_Message *message)
+{
+    match_remove_message(message);
+}
+
+void MPID_recv_claimed(MPID_Request *request, MPID_Message *message, const MPIU_Buffer *buffer)
+{
+    request->done = request->cancelled = false;
+    request->buffer = *buffer;
+    take_message(request, message);
+}
+
+void MPID_cancel(MPID_Request *request)
+{
+    if (request->done || request->stage == MPID_STAGE_MOVING)
+        return;
+    if (request->stage == MPID_STAGE_POSTED || request->stage == MPID_STAGE_INDEXED) {
+        match_unpost(request);
+        request->cancelled = true;
+        MPID_complete(request);
+    } else {
+        send_cancel(request);
+    }
+    MPID_wake_threads();
+}
+
+void MPID_context_retire(uint64_t context)
+{
+    MPID_Envelope everything = {context, MPI_ANY_SOURCE, MPI_ANY_TAG};
+    MPID_Message *message;
+    while (match_has_messages() && (message = match_find_message(everything))) {
+        if (message->send_ticket) {
+            refuse(message);
+        } else {
+            /* Into an empty buffer, since part of the message may still be on its way. */
+            match_remove_message(message);
+            take_message(MPID_request_detached("dropping a message"), message);
+        }
+    }
+}

@@ -1,0 +1,205 @@
+/* shm.c - the inboxes of a node, and who holds their rings. */
+#include "adi/shm/shm.h"
+
+#include "adi/shm/segment.h"
+#include "pmi/pmi.h"
+#include "util/error.h"
+#include "util/settings.h"
+
+#include <sched.h>
+
+enum {
+    NOTICE_ENTER = MPID_PACKET_TRANSPORT, /* the sender goes on in the ring that `bytes` names */
+    NOTICE_LEAVE,                         /* the sender goes on in the queue */
+    NOTICE_RECALL,                        /* please leave my ring */
+    NOTICE_NOTHING
+};
+
+enum {
+    SENDS_PER_CLAIM = 8, /* a sender tries for a ring this often */
+    PERIOD = 1024        /* queued packets between looks at who deserves a ring */
+};
+
+/* The segment: this header, then each rank's inbox. */
+typedef struct {
+    _Alignas(4096) int rings; /* in each inbox */
+    _Atomic uint64_t cpus[CPU_SETSIZE / 64];
+} Node;
+
+Shm_receiver shm_receiver;
+
+static Node *node;
+static uint32_t period, queued_in_period, most_from_one_sender;
+
+static size_t inbox_bytes(int rings)
+{
+    return sizeof(Shm_inbox) + rings * sizeof(Ring);
+}
+
+static Shm_inbox *inbox_of(int rank)
+{
+    return (Shm_inbox *)((char *)(node + 1) + rank * inbox_bytes(node->rings));
+}
+
+static void add_own_cpus(void)
+{
+    cpu_set_t own;
+    bool too_many_to_list = sched_getaffinity(0, sizeof own, &own) != 0;
+    for (int word = 0; word < CPU_SETSIZE / 64; word++) {
+        uint64_t bits = 0;
+        for (int bit = 0; bit < 64; bit++)
+            bits |= (uint64_t)(too_many_to_list || CPU_ISSET(64 * word + bit, &own)) << bit;
+        atomic_fetch_or(&node->cpus[word], bits);
+    }
+}
+
+int shm_init(int *cpus)
+{
+    int rings = (int)MPIU_MIN(MPIR_cvar.rings, MPIU_job.size);
+    MPIR_TRY(segment_share(sizeof(Node) + MPIU_job.size * inbox_bytes(rings), (void **)&node));
+    if (MPIU_job.rank == 0)
+        node->rings = rings;
+    add_own_cpus();
+    MPIR_TRY(MPIU_pmi_barrier());
+
+    *cpus = 0;
+    for (size_t word = 0; word < MPIU_LENGTH(node->cpus); word++)
+        *cpus += __builtin_popcountll(node->cpus[word]);
+    shm_receiver.inbox = inbox_of(MPIU_job.rank);
+    shm_receiver.queue = ring_open(&shm_receiver.inbox->queue);
+    return MPI_SUCCESS;
+}
+
+void shm_connect(Shm_link *link, int rank)
+{
+    *link = (Shm_link){.inbox = inbox_of(rank)};
+}
+
+static bool reserve_queued(const Shm_link *link, uint32_t data_bytes, MPID_Room *room)
+{
+    if (!ring_reserve_shared(&link->inbox->queue, data_bytes, room))
+        return false;
+    room->packet->from = (uint32_t)MPIU_job.rank;
+    return true;
+}
+
+/* Notices are never retried: whatever prompted one will prompt another. */
+static bool notify(const Shm_link *link, uint32_t kind)
+{
+    MPID_Room room;
+    if (!reserve_queued(link, 0, &room))
+        return false;
+    room.packet->kind = kind;
+    shm_publish(link, &room);
+    return true;
+}
+
+/* The lowest ring that nobody holds; the number of rings or more if there is none. */
+static int first_free_ring(uint64_t taken)
+{
+    return ~taken ? __builtin_ctzll(~taken) : SHM_MOST_RINGS;
+}
+
+static void try_to_enter_ring(Shm_link *link)
+{
+    uint64_t taken = atomic_load(&link->inbox->rings_taken);
+    int ring = first_free_ring(taken);
+    MPID_Room notice;
+    if (ring >= node->rings || !reserve_queued(link, 0, &notice))
+        return;
+
+    notice.packet->kind = NOTICE_NOTHING;
+    if (atomic_compare_exchange_strong(&link->inbox->rings_taken, &taken,
+                                       taken | UINT64_C(1) << ring)) {
+        notice.packet->kind = NOTICE_ENTER;
+        notice.packet->bytes = (uint64_t)ring;
+        link->writer = ring_open(&link->inbox->rings[ring]);
+    }
+    shm_publish(link, &notice);
+}
+
+bool shm_reserve_in_queue(Shm_link *link, uint32_t data_bytes, MPID_Room *room)
+{
+    if (++link->queue_sends % SENDS_PER_CLAIM == 0) {
+        try_to_enter_ring(link);
+        if (link->writer.ring)
+            return ring_reserve(&link->writer, data_bytes, room);
+    }
+    return reserve_queued(link, data_bytes, room);
+}
+
+static void start_reading_ring(Shm_link *link, uint64_t ring)
+{
+    link->reader = ring_open(&shm_receiver.inbox->rings[ring]);
+    /* A newcomer counts as busy until it has had a whole period. */
+    link->slot_at_period = link->reader.at.slot - PERIOD;
+    shm_receiver.rings[shm_receiver.ring_count++] = link;
+}
+
+static void stop_reading_ring(Shm_link *link)
+{
+    int at = 0;
+    while (shm_receiver.rings[at] != link)
+        at++;
+    shm_receiver.rings[at] = shm_receiver.rings[--shm_receiver.ring_count];
+
+    ring_give_back(&link->reader);
+    ptrdiff_t ring = link->reader.ring - shm_receiver.inbox->rings;
+    atomic_fetch_and(&shm_receiver.inbox->rings_taken, ~(UINT64_C(1) << ring));
+    link->reader.ring = NULL;
+}
+
+bool shm_take_notice(Shm_link *link, const MPID_Packet *packet)
+{
+    MPID_Room unread;
+    switch (packet->kind) {
+    case NOTICE_ENTER:
+        start_reading_ring(link, packet->bytes);
+        break;
+    case NOTICE_LEAVE:
+        if (shm_peek(&link->reader, &unread))
+            return false;
+        stop_reading_ring(link);
+        break;
+    case NOTICE_RECALL:
+        if (link->writer.ring && notify(link, NOTICE_LEAVE))
+            link->writer.ring = NULL;
+        break;
+    default:
+        break;
+    }
+    return true;
+}
+
+/* Recalls the idlest ring, if a sender in the queue was at least twice as busy. */
+static void share_out_rings(void)
+{
+    Shm_link *idlest = NULL;
+    uint32_t least = most_from_one_sender / 2;
+    for (int i = 0; i < shm_receiver.ring_count; i++) {
+        Shm_link *link = shm_receiver.rings[i];
+        uint32_t packets = link->reader.at.slot - link->slot_at_period;
+        link->slot_at_period = link->reader.at.slot;
+        if (packets < least) {
+            least = packets;
+            idlest = link;
+        }
+    }
+    if (idlest && shm_receiver.ring_count == node->rings)
+        notify(idlest, NOTICE_RECALL);
+}
+
+void shm_count_queued(Shm_link *link)
+{
+    if (link->counted_period != period) {
+        link->counted_period = period;
+        link->queued_in_period = 0;
+    }
+    link->queued_in_period++;
+    most_from_one_sender = MPIU_MAX(most_from_one_sender, link->queued_in_period);
+    if (++queued_in_period == PERIOD) {
+        share_out_rings();
+        period++;
+        queued_in_period = most_from_one_sender = 0;
+    }
+}

@@ -1,0 +1,104 @@
+/* shm.h - the shared-memory transport.
+ *
+ * Each process has an inbox: a queue that anyone may write, and a few private rings that its
+ * busiest senders hold. So memory and the cost of an empty poll do not grow with the node.
+ *
+ * A sender says through the queue when it enters or leaves a ring. The receiver starts on the ring
+ * only after the first notice and finishes it before the second, which keeps packets in order.
+ */
+#pragma once
+
+#include "adi/shm/doorbell.h"
+#include "adi/shm/ring.h"
+
+enum {
+    SHM_MOST_RINGS = 64
+};
+
+typedef struct {
+    _Alignas(2 * MPIU_CACHE_LINE) Doorbell doorbell;
+    _Alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t rings_taken; /* a bit for each */
+    Ring queue;
+    Ring rings[];
+} Shm_inbox;
+
+/* This process's connection with one peer. An end's `ring` is NULL while it uses the queue. */
+typedef struct {
+    Ring_end writer;
+    Shm_inbox *inbox; /* the peer's */
+    Ring_end reader;
+    unsigned queue_sends;
+
+    /* How busy the peer is as a sender, for sharing out the rings. */
+    uint32_t counted_period, queued_in_period, slot_at_period;
+} Shm_link;
+
+typedef struct {
+    Shm_inbox *inbox;
+    Ring_end queue;
+    int ring_count;
+    Shm_link *rings[SHM_MOST_RINGS]; /* the links whose ring must be polled */
+} Shm_receiver;
+
+MPIU_EXTERN Shm_receiver shm_receiver;
+
+/* Collective over the job. Gives the number of CPUs that its ranks may run on between them. */
+int shm_init(int *cpus);
+void shm_connect(Shm_link *link, int rank);
+
+/* ---- Sending */
+
+bool shm_reserve_in_queue(Shm_link *link, uint32_t data_bytes, MPID_Room *room);
+
+MPIU_INLINE bool shm_reserve_in_ring(Shm_link *link, uint32_t data_bytes, MPID_Room *room)
+{
+    return likely(link->writer.ring) && ring_reserve(&link->writer, data_bytes, room);
+}
+
+/* False if there is no room yet. */
+MPIU_INLINE bool shm_reserve(Shm_link *link, uint32_t data_bytes, MPID_Room *room)
+{
+    return likely(link->writer.ring) ? ring_reserve(&link->writer, data_bytes, room)
+                                     : shm_reserve_in_queue(link, data_bytes, room);
+}
+
+MPIU_INLINE void shm_publish(const Shm_link *link, const MPID_Room *room)
+{
+    Doorbell *doorbell = &link->inbox->doorbell;
+    ring_publish(room);
+    doorbell_ring(doorbell);
+}
+
+/* ---- Receiving */
+
+MPIU_INLINE bool shm_peek(const Ring_end *reader, MPID_Room *room)
+{
+    *room = ring_next(reader);
+    return ring_is_published(room);
+}
+
+/* Moves past a packet of `link`, and wakes its sender if that made room. True if it did. */
+MPIU_INLINE bool shm_consume(const Shm_link *link, Ring_end *reader, uint32_t data_bytes)
+{
+    if (likely(!ring_consume(reader, data_bytes)))
+        return false;
+    doorbell_ring(&link->inbox->doorbell);
+    return true;
+}
+
+/* Acts on a packet from the queue whose kind is the transport's. False if it must wait until the
+ * sender's ring has been emptied. */
+bool shm_take_notice(Shm_link *link, const MPID_Packet *packet);
+
+/* Records any other packet from the queue, and perhaps frees a ring for its sender. */
+void shm_count_queued(Shm_link *link);
+
+/* Whether a packet is waiting anywhere but in this link's ring. */
+MPIU_INLINE bool shm_has_other_packets(const Shm_link *link)
+{
+    MPID_Room room;
+    for (int i = 0; i < shm_receiver.ring_count; i++)
+        if (shm_receiver.rings[i] != link && shm_peek(&shm_receiver.rings[i]->reader, &room))
+            return true;
+    return shm_peek(&shm_receiver.queue, &room);
+}

@@ -1,0 +1,112 @@
+/* wait.c - what a thread does when a poll finds nothing: spin, then yield, then sleep. */
+#include "adi/wait.h"
+
+#include "adi/adi.h"
+#include "util/clock.h"
+#include "util/cpus.h"
+#include "util/settings.h"
+
+#include <sched.h>
+
+enum {
+    RING_SPINS = 256,
+    TURNS_PER_CLOCK = 16,
+    RATIONED_PATIENCE = 50 * MPIU_MICROSECOND,
+    SHORT_SLEEP = MPIU_MILLISECOND,
+    LONG_SLEEP = MPIU_SECOND
+};
+
+MPID_Waiting MPID_waiting;
+
+void MPID_wait_configure(bool crowded, bool rationed)
+{
+    int64_t spin = crowded ? 0 : MPIR_cvar.spin_time * MPIU_MICROSECOND;
+    int64_t patience = spin + MPIR_cvar.yield_time * MPIU_MICROSECOND;
+    if (rationed)
+        patience = MPIU_MIN(patience, RATIONED_PATIENCE);
+    MPID_waiting = (MPID_Waiting){.ring_spins = spin ? RING_SPINS : 0,
+                                  .crowded = crowded,
+                                  .spin_until = MPIU_MIN(spin, patience),
+                                  .yield_until = patience};
+}
+
+static void yield(void)
+{
+    MPID_unlock();
+    sched_yield();
+    MPID_lock();
+}
+
+static void spin(void)
+{
+    MPID_unlock();
+    MPIU_cpu_relax();
+    MPID_lock();
+}
+
+/* Takes two turns, so that the caller's condition and a poll come between arming and sleeping. */
+static MPIU_COLD void doze(MPID_Waiter *waiter)
+{
+    Doorbell *doorbell = &shm_receiver.inbox->doorbell;
+    if (!waiter->doorbell) {
+        waiter->doorbell = doorbell_arm(doorbell);
+        waiter->has_slept = false;
+        return;
+    }
+
+    /* Nobody rings when a shared queue has room again. */
+    bool may_miss_a_call = !waiter->has_slept || !list_is_empty(&MPID_backlogged);
+    MPID_unlock();
+    if (doorbell_sleep(doorbell, waiter->doorbell, may_miss_a_call ? SHORT_SLEEP : LONG_SLEEP))
+        waiter->doorbell = 0;
+    waiter->has_slept = true;
+    MPID_lock();
+}
+
+void MPID_wait_turn(MPID_Waiter *waiter)
+{
+    if (MPID_poll()) {
+        *waiter = (MPID_Waiter){0};
+        return;
+    }
+
+    if (++waiter->idle_turns % TURNS_PER_CLOCK == 0) {
+        int64_t now = MPIU_now();
+        if (!waiter->idle_since)
+            waiter->idle_since = now;
+        waiter->idle_for = now - waiter->idle_since;
+    }
+
+    /* Threads that share the lock may well share a CPU too. */
+    if (waiter->idle_for < MPID_waiting.spin_until &&
+        !(MPID_bias.by_mutex && MPID_lock_is_contended()))
+        spin();
+    else if (waiter->idle_for < MPID_waiting.yield_until)
+        yield();
+    else
+        doze(waiter);
+}
+
+/* A caller that polls in a tight loop is waiting; one that computes in between must not be slowed.
+ * So yield after each early miss only if the CPU is shared and the caller did nothing since the
+ * last, and otherwise too seldom to matter. */
+void MPID_poll_missed(void)
+{
+    enum {
+        EARLY_MISSES = 64,
+        CROWDED_MISSES_PER_YIELD = 128,
+        MISSES_PER_YIELD = 2048,
+        IDLE_GAP = 2 * MPIU_MICROSECOND
+    };
+    static int64_t last_miss;
+
+    unsigned misses = ++MPID_waiting.missed_polls;
+    bool shares_cpu = MPID_waiting.crowded || (MPID_bias.by_mutex && MPID_lock_is_contended());
+    if (shares_cpu && misses <= EARLY_MISSES) {
+        if (misses > 1 && MPIU_now() - last_miss < IDLE_GAP)
+            yield();
+        last_miss = MPIU_now();
+    } else if (misses % (shares_cpu ? CROWDED_MISSES_PER_YIELD : MISSES_PER_YIELD) == 0) {
+        yield();
+    }
+}

@@ -1,0 +1,16 @@
+/* wait.h - how patient this process is, for the rest of the device. */
+#pragma once
+
+#include "util/compiler.h"
+
+typedef struct {
+    int ring_spins; /* how long a blocking receive watches its ring alone */
+    unsigned missed_polls;
+    bool crowded;
+    int64_t spin_until, yield_until; /* nanoseconds into a wait */
+} MPID_Waiting;
+
+MPIU_EXTERN MPID_Waiting MPID_waiting;
+
+/* Crowded ranks share CPUs; rationed ones share a quota of CPU time, which yielding uses up too. */
+void MPID_wait_configure(bool crowded, bool rationed);
