@@ -68,7 +68,7 @@ static MPIU_NOINLINE void drain_queue(void)
     }
 }
 
-bool MPID_poll(void)
+MPIU_INLINE bool take_packets(void)
 {
     bool moved = false;
     MPID_Room room;
@@ -83,6 +83,18 @@ bool MPID_poll(void)
             moved = true;
         }
     }
+    return moved;
+}
+
+void MPID_take_packets(void)
+{
+    if (take_packets())
+        MPID_wake_threads();
+}
+
+bool MPID_poll(void)
+{
+    bool moved = take_packets();
     if (unlikely(!list_is_empty(&MPID_backlogged)))
         moved |= send_backlogs();
     if (unlikely(first_task)) {

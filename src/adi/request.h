@@ -46,6 +46,13 @@ struct MPID_Request {
     MPID_Peer *peer;
 };
 
+MPIU_INLINE void MPID_complete(MPID_Request *request)
+{
+    request->done = true;
+    if (unlikely(request->on_done))
+        request->on_done(request);
+}
+
 /* Of a receive that is done and not cancelled. */
 MPIU_INLINE MPID_Status MPID_status(const MPID_Request *request)
 {

@@ -142,6 +142,10 @@ void MPID_send_start(MPID_Request *request, int peer_index, MPID_Envelope envelo
     request->moved = 0;
     request->peer = peer;
 
+    /* A process that only sends would never see the credit that has come back. */
+    if (unlikely(bytes < MPID_flow.eager_limit && peer->credit < MPID_credit_cost(bytes)))
+        MPID_take_packets();
+
     /* A message that wants an answer is always one packet, so the answer cannot overtake it. */
     bool eager = may_be_eager(peer, bytes) && (!synchronous || is_one_packet(bytes));
     request->next_packet = eager ? MPID_PACKET_EAGER : MPID_PACKET_REQUEST;
@@ -159,9 +163,6 @@ void MPID_send_start(MPID_Request *request, int peer_index, MPID_Envelope envelo
 void send_and_wait(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *buffer,
                    bool synchronous)
 {
-    /* A process that only sends would never see the credit that has come back. */
-    if (MPID_peer(peer_index)->credit < MPID_flow.repay_at)
-        MPID_poll();
     MPID_Request request;
     request.on_done = NULL;
     MPID_send_start(&request, peer_index, envelope, buffer, synchronous);

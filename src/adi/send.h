@@ -7,12 +7,8 @@
 /* The peers whose backlog is not empty. */
 MPIU_EXTERN MPID_Link MPID_backlogged;
 
-MPIU_INLINE void MPID_complete(MPID_Request *request)
-{
-    request->done = true;
-    if (unlikely(request->on_done))
-        request->on_done(request);
-}
+/* The receiving part of MPID_poll. It runs no task. */
+void MPID_take_packets(void);
 
 /* A packet with no envelope and no data. It never waits for credit. */
 typedef struct {

@@ -7,6 +7,7 @@
 
 #include "adi/adi.h"
 #include "mpir/comm.h"
+#include "mpir/datatype.h"
 #include "mpir/status.h"
 #include "util/error.h"
 
@@ -28,9 +29,9 @@ struct MPIR_Request {
     bool is_receive; /* of a plain request */
     bool inactive;   /* persistent, and not started */
     const MPIR_Request_ops *ops;
-    MPIR_Comm *comm;            /* held; its handler gets the request's errors. May be NULL. */
-    struct MPIR_Datatype *type; /* held while the device uses its layout; else NULL */
-    MPID_Request device;        /* `device.done` says whether any kind has completed */
+    MPIR_Comm *comm;     /* held; its handler gets the request's errors. May be NULL. */
+    MPIR_Datatype *type; /* held, or NULL */
+    MPID_Request device; /* `device.done` says whether any kind has completed */
     void *state;
     int error;
     MPIR_Request *next_finished;
@@ -41,7 +42,34 @@ MPIU_EXTERN MPIU_Pool MPIR_request_pool;
 /* Stands for every send and collective that was complete when its call returned. */
 MPIU_EXTERN MPIR_Request MPIR_request_done;
 
+/* Stands for every receive from MPI_PROC_NULL. */
+MPIU_EXTERN MPIR_Request MPIR_request_from_nobody;
+
 int MPIR_request_init(void);
+
+MPIU_INLINE int MPIR_Request_exhausted(void)
+{
+    return MPIR_Error(MPI_ERR_NO_MEM, "no memory or handle for another request");
+}
+
+/* A request for the device to start, or NULL. It keeps what the transfer needs alive. */
+MPIU_INLINE MPIR_Request *MPIR_Request_plain(MPIR_Comm *comm, MPIR_Datatype *type, bool is_receive)
+{
+    MPIR_Request *request = MPIU_pool_take(&MPIR_request_pool);
+    if (unlikely(!request))
+        return NULL;
+    request->is_receive = is_receive;
+    request->inactive = false;
+    request->ops = NULL;
+    request->comm = comm;
+    request->type = type;
+    request->device.on_done = NULL;
+    if (comm)
+        MPIR_Comm_hold(comm);
+    if (type)
+        MPIR_Datatype_hold(type);
+    return request;
+}
 
 int MPIR_Request_create(MPIR_Comm *comm, const MPIR_Request_ops *ops, void *state,
                         MPIR_Request **request);

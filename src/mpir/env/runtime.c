@@ -1,0 +1,137 @@
+/* runtime.c - starting and ending the library, in the world model and for sessions. */
+#include "mpir/runtime.h"
+
+#include "coll/coll.h"
+#include "mpir/pt2pt.h"
+#include "pmi/pmi.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef enum {
+    WORLD_NOT_STARTED,
+    WORLD_RUNNING,
+    WORLD_ENDED
+} World_state;
+
+/* Atomic, since any thread may ask at any time, without the lock. */
+static _Atomic World_state world;
+static atomic_int users;
+
+static int thread_level = MPI_THREAD_MULTIPLE;
+static pthread_t main_thread;
+static pid_t process;
+
+bool MPIR_runtime_active(void)
+{
+    return users > 0;
+}
+
+/* A program of sessions may always open another, so the launcher hears from it only at exit. */
+static __attribute__((destructor)) void leave_job(void)
+{
+    if (!users && process == getpid())
+        MPIU_pmi_finalize();
+}
+
+static int start_modules(void)
+{
+    MPIR_TRY(MPID_init());
+    process = getpid();
+    main_thread = pthread_self();
+    MPIR_TRY(MPIR_request_init());
+    MPIR_TRY(MPIR_datatype_init());
+    return MPIR_comm_init();
+}
+
+static void end_modules(void)
+{
+    MPIR_Bsend_buffer_close(&MPIR_process_send_buffer);
+    MPIR_coll_finalize();
+    MPIR_datatype_finalize();
+}
+
+int MPIR_runtime_acquire(void)
+{
+    if (!users)
+        MPIR_TRY(start_modules());
+    users++;
+    return MPI_SUCCESS;
+}
+
+void MPIR_runtime_release(void)
+{
+    if (users == 1)
+        end_modules();
+    users--;
+}
+
+int MPIR_Init_thread(int *argc MPIU_UNUSED, char ***argv MPIU_UNUSED, int required, int *provided)
+{
+    if (world != WORLD_NOT_STARTED)
+        return MPIR_Error(MPI_ERR_OTHER, "MPI has been %s already",
+                          world == WORLD_RUNNING ? "initialized" : "finalized");
+    MPIR_TRY(MPIR_runtime_acquire());
+    int err = MPIR_comm_world_start();
+    if (err) {
+        MPIR_runtime_release();
+        return err;
+    }
+    main_thread = pthread_self();
+    thread_level = MPIU_MIN(MPIU_MAX(required, MPI_THREAD_SINGLE), MPI_THREAD_MULTIPLE);
+    if (provided)
+        *provided = thread_level;
+    world = WORLD_RUNNING;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Init(int *argc, char ***argv)
+{
+    return MPIR_Init_thread(argc, argv, MPI_THREAD_SINGLE, NULL);
+}
+
+int MPIR_Finalize(void)
+{
+    if (world != WORLD_RUNNING)
+        return MPIR_Error(MPI_ERR_OTHER, "MPI %s",
+                          world == WORLD_ENDED ? "has been finalized already"
+                                               : "has not been initialized");
+    MPIR_TRY(MPIR_comm_world_end());
+    MPIR_runtime_release();
+    world = WORLD_ENDED;
+    leave_job();
+    return MPI_SUCCESS;
+}
+
+int MPIR_Initialized(int *flag)
+{
+    *flag = world != WORLD_NOT_STARTED;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Finalized(int *flag)
+{
+    *flag = world == WORLD_ENDED;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Query_thread(int *provided)
+{
+    *provided = thread_level;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Is_thread_main(int *flag)
+{
+    *flag = pthread_equal(pthread_self(), main_thread) != 0;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Abort(MPIR_Comm *comm MPIU_UNUSED, int errorcode)
+{
+    fflush(stdout);
+    fflush(stderr);
+    MPIU_pmi_abort(errorcode);
+}
