@@ -90,22 +90,20 @@ int MPIR_Cancel(MPI_Request *handle);
 int MPIR_Request_free(MPI_Request *handle);
 
 int MPIR_Wait(MPI_Request *handle, MPI_Status *status);
-int MPIR_Waitall(int count, MPI_Request handles[], MPI_Status statuses[]);
+int MPIR_Waitall(int count, MPI_Request handles[], MPI_Status *statuses);
 int MPIR_Waitany(int count, MPI_Request handles[], int *index, MPI_Status *status);
-int MPIR_Waitsome(int count, MPI_Request handles[], int *done, int indices[],
-                  MPI_Status statuses[]);
+int MPIR_Waitsome(int count, MPI_Request handles[], int *done, int indices[], MPI_Status *statuses);
 int MPIR_Test(MPI_Request *handle, int *flag, MPI_Status *status);
-int MPIR_Testall(int count, MPI_Request handles[], int *flag, MPI_Status statuses[]);
+int MPIR_Testall(int count, MPI_Request handles[], int *flag, MPI_Status *statuses);
 int MPIR_Testany(int count, MPI_Request handles[], int *index, int *flag, MPI_Status *status);
-int MPIR_Testsome(int count, MPI_Request handles[], int *done, int indices[],
-                  MPI_Status statuses[]);
+int MPIR_Testsome(int count, MPI_Request handles[], int *done, int indices[], MPI_Status *statuses);
 int MPIR_Request_get_status(MPI_Request handle, int *flag, MPI_Status *status);
 int MPIR_Request_get_status_all(int count, const MPI_Request handles[], int *flag,
-                                MPI_Status statuses[]);
+                                MPI_Status *statuses);
 int MPIR_Request_get_status_any(int count, const MPI_Request handles[], int *index, int *flag,
                                 MPI_Status *status);
 int MPIR_Request_get_status_some(int count, const MPI_Request handles[], int *done, int indices[],
-                                 MPI_Status statuses[]);
+                                 MPI_Status *statuses);
 
 int MPIR_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn,
                         MPI_Grequest_cancel_function *cancel_fn, void *extra_state,

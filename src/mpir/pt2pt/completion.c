@@ -62,13 +62,13 @@ int MPIR_Wait(MPI_Request *handle, MPI_Status *status)
 
 /* ---- Calls with an array of statuses, whose MPI_ERROR fields are set only if one has an error */
 
-MPIU_INLINE MPI_Status *status_at(MPI_Status statuses[], int i)
+MPIU_INLINE MPI_Status *status_at(MPI_Status *statuses, int i)
 {
     return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[i];
 }
 
 /* Gives the call's error so far, now that status `i` has had its result. */
-static MPIU_COLD int record_error(int call_error, MPI_Status statuses[], int i, int err)
+static MPIU_COLD int record_error(int call_error, MPI_Status *statuses, int i, int err)
 {
     if (statuses != MPI_STATUSES_IGNORE) {
         for (int earlier = 0; !call_error && earlier < i; earlier++)
@@ -82,12 +82,12 @@ static MPIU_COLD int record_error(int call_error, MPI_Status statuses[], int i, 
                       MPIR_error_message(err, cause) ? cause : "see its MPI_ERROR field");
 }
 
-MPIU_INLINE int record(int call_error, MPI_Status statuses[], int i, int err)
+MPIU_INLINE int record(int call_error, MPI_Status *statuses, int i, int err)
 {
     return unlikely(call_error | err) ? record_error(call_error, statuses, i, err) : MPI_SUCCESS;
 }
 
-MPIU_INLINE int wait_for_each(int count, MPI_Request handles[], MPI_Status statuses[])
+MPIU_INLINE int wait_for_each(int count, MPI_Request handles[], MPI_Status *statuses)
 {
     int call_error = MPI_SUCCESS;
     for (int i = 0; i < count; i++) {
@@ -100,7 +100,7 @@ MPIU_INLINE int wait_for_each(int count, MPI_Request handles[], MPI_Status statu
     return call_error;
 }
 
-int MPIR_Waitall(int count, MPI_Request handles[], MPI_Status statuses[])
+int MPIR_Waitall(int count, MPI_Request handles[], MPI_Status *statuses)
 {
     /* The commonest case gets a loop with no status code in it. */
     if (statuses == MPI_STATUSES_IGNORE)
@@ -177,7 +177,7 @@ MPIU_INLINE int complete_any(int count, MPI_Request handles[], int *index, int *
 }
 
 static int complete_some(int count, MPI_Request handles[], int *done, int indices[],
-                         MPI_Status statuses[], Manner manner)
+                         MPI_Status *statuses, Manner manner)
 {
     /* A server that always has one request ready must still hear from the other clients. */
     MPID_poll();
@@ -203,7 +203,7 @@ static int complete_some(int count, MPI_Request handles[], int *done, int indice
     return call_error;
 }
 
-static int test_all(int count, MPI_Request handles[], int *flag, MPI_Status statuses[],
+static int test_all(int count, MPI_Request handles[], int *flag, MPI_Status *statuses,
                     Manner manner)
 {
     Survey found;
@@ -231,7 +231,7 @@ int MPIR_Waitany(int count, MPI_Request handles[], int *index, MPI_Status *statu
     return complete_any(count, handles, index, &flag, status, WAIT);
 }
 
-int MPIR_Waitsome(int count, MPI_Request handles[], int *done, int indices[], MPI_Status statuses[])
+int MPIR_Waitsome(int count, MPI_Request handles[], int *done, int indices[], MPI_Status *statuses)
 {
     return complete_some(count, handles, done, indices, statuses, WAIT);
 }
@@ -247,12 +247,12 @@ int MPIR_Testany(int count, MPI_Request handles[], int *index, int *flag, MPI_St
     return complete_any(count, handles, index, flag, status, TEST);
 }
 
-int MPIR_Testsome(int count, MPI_Request handles[], int *done, int indices[], MPI_Status statuses[])
+int MPIR_Testsome(int count, MPI_Request handles[], int *done, int indices[], MPI_Status *statuses)
 {
     return complete_some(count, handles, done, indices, statuses, TEST);
 }
 
-int MPIR_Testall(int count, MPI_Request handles[], int *flag, MPI_Status statuses[])
+int MPIR_Testall(int count, MPI_Request handles[], int *flag, MPI_Status *statuses)
 {
     return test_all(count, handles, flag, statuses, TEST);
 }
@@ -272,13 +272,13 @@ int MPIR_Request_get_status(MPI_Request handle, int *flag, MPI_Status *status)
 }
 
 int MPIR_Request_get_status_some(int count, const MPI_Request handles[], int *done, int indices[],
-                                 MPI_Status statuses[])
+                                 MPI_Status *statuses)
 {
     return complete_some(count, (MPI_Request *)handles, done, indices, statuses, LOOK);
 }
 
 int MPIR_Request_get_status_all(int count, const MPI_Request handles[], int *flag,
-                                MPI_Status statuses[])
+                                MPI_Status *statuses)
 {
     return test_all(count, (MPI_Request *)handles, flag, statuses, LOOK);
 }
