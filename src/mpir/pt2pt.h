@@ -113,10 +113,17 @@ int MPIR_Isendrecv_replace(void *buf, MPI_Count count, MPIR_Datatype *type, int 
 
 /* ---- Probes */
 
+/* A message that a matching probe has reserved. */
+typedef struct {
+    MPIU_Object object;
+    MPID_Message *message;
+    MPIR_Comm *comm;
+} MPIR_Message;
+
 int MPIR_Probe(int source, int tag, MPIR_Comm *comm, MPI_Status *status);
 int MPIR_Iprobe(int source, int tag, MPIR_Comm *comm, int *flag, MPI_Status *status);
-int MPIR_Mprobe(int source, int tag, MPIR_Comm *comm, MPI_Message *message, MPI_Status *status);
-int MPIR_Improbe(int source, int tag, MPIR_Comm *comm, int *flag, MPI_Message *message,
+int MPIR_Mprobe(int source, int tag, MPIR_Comm *comm, MPIR_Message **message, MPI_Status *status);
+int MPIR_Improbe(int source, int tag, MPIR_Comm *comm, int *flag, MPIR_Message **message,
                  MPI_Status *status);
 int MPIR_Mrecv(void *buf, MPI_Count count, MPIR_Datatype *type, MPI_Message *message,
                MPI_Status *status);

@@ -40,7 +40,7 @@ def _object(name: str, error_class: str) -> Kind:
 
 def _request(name: str) -> Kind:
     null = f"MPI_{name.upper()}_NULL"
-    return Kind(f"MPI_{name}", handle=Handle("Request", null, "MPI_ERR_REQUEST", looked_up=False))
+    return Kind(f"MPI_{name}", handle=Handle(name, null, "MPI_ERR_REQUEST", looked_up=False))
 
 
 KINDS = {

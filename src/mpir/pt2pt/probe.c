@@ -1,14 +1,8 @@
 /* probe.c - looking at a message before receiving it, and reserving it for one receive. */
 #include "mpir/pt2pt/internal.h"
 
-typedef struct {
-    MPIU_Object object;
-    MPID_Message *message;
-    MPIR_Comm *comm;
-} Claim;
-
-/* The first slot is MPI_MESSAGE_NO_PROC's. */
-static MPIU_Pool claims = MPIU_POOL(Claim, MPI_MESSAGE_NULL, 1);
+static MPIU_Pool claims = MPIU_POOL(MPIR_Message, MPI_MESSAGE_NULL, 1);
+static MPIR_Message from_nobody = {.object = MPIU_PREDEFINED(MPI_MESSAGE_NO_PROC)};
 
 /* A poll may take in one message at a time, and the wanted one may be behind others. */
 enum {
@@ -30,9 +24,9 @@ static MPID_Message *look_for(MPID_Envelope pattern, bool blocking, MPID_Status 
     return message;
 }
 
-/* Claims the message too if `handle` is not NULL. */
+/* Claims the message too if `claimed` is not NULL. */
 static int probe(int source, int tag, MPIR_Comm *comm, bool blocking, int *flag,
-                 MPI_Message *handle, MPI_Status *status)
+                 MPIR_Message **claimed, MPI_Status *status)
 {
     MPID_Status found = {MPI_PROC_NULL, MPI_ANY_TAG, 0};
     MPID_Message *message = NULL;
@@ -41,21 +35,21 @@ static int probe(int source, int tag, MPIR_Comm *comm, bool blocking, int *flag,
     *flag = message || source == MPI_PROC_NULL;
     if (*flag)
         MPIR_Status_set(status, found.source, found.tag, found.bytes);
-    if (!handle)
+    if (!claimed)
         return MPI_SUCCESS;
     if (!message) {
-        *handle = *flag ? MPI_MESSAGE_NO_PROC : MPI_MESSAGE_NULL;
+        *claimed = *flag ? &from_nobody : NULL;
         return MPI_SUCCESS;
     }
 
-    Claim *claim = MPIU_pool_take(&claims);
+    MPIR_Message *claim = MPIU_pool_take(&claims);
     if (!claim)
         return MPIR_Error(MPI_ERR_NO_MEM, "no memory for another message handle");
     MPID_claim(message);
     MPIR_Comm_hold(comm);
     claim->message = message;
     claim->comm = comm;
-    *handle = MPIU_handle_give(&claim->object);
+    *claimed = claim;
     return MPI_SUCCESS;
 }
 
@@ -70,13 +64,13 @@ int MPIR_Iprobe(int source, int tag, MPIR_Comm *comm, int *flag, MPI_Status *sta
     return probe(source, tag, comm, false, flag, NULL, status);
 }
 
-int MPIR_Mprobe(int source, int tag, MPIR_Comm *comm, MPI_Message *message, MPI_Status *status)
+int MPIR_Mprobe(int source, int tag, MPIR_Comm *comm, MPIR_Message **message, MPI_Status *status)
 {
     int flag;
     return probe(source, tag, comm, true, &flag, message, status);
 }
 
-int MPIR_Improbe(int source, int tag, MPIR_Comm *comm, int *flag, MPI_Message *message,
+int MPIR_Improbe(int source, int tag, MPIR_Comm *comm, int *flag, MPIR_Message **message,
                  MPI_Status *status)
 {
     return probe(source, tag, comm, false, flag, message, status);
@@ -90,7 +84,7 @@ int MPIR_Imrecv(void *buf, MPI_Count count, MPIR_Datatype *type, MPI_Message *me
         *request = &MPIR_request_from_nobody;
         return MPI_SUCCESS;
     }
-    Claim *claim = MPIU_pool_find(&claims, *message);
+    MPIR_Message *claim = MPIU_pool_find(&claims, *message);
     if (!claim)
         return MPIR_Error(MPI_ERR_REQUEST, "message is %#x, which no matching probe is holding",
                           *message);
