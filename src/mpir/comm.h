@@ -23,7 +23,7 @@ enum {
     MPIR_CONTEXT_KINDS
 };
 
-typedef struct MPIR_Comm {
+typedef struct __attribute__((aligned(MPIU_CACHE_LINE))) MPIR_Comm {
     MPIU_Object object;
     int rank;
     int size;
@@ -41,7 +41,8 @@ typedef struct MPIR_Comm {
     struct MPIR_Coll_state *coll;          /* the collectives', made on first use */
     struct MPIR_Bsend_buffer *send_buffer; /* the buffered sends' */
     struct MPIR_Topology *topology;
-    struct MPIR_Info *hints; /* those that were understood; NULL if none */
+    struct MPIR_Info *hints;       /* those that were understood; NULL if none */
+    struct MPIR_Comm *prev, *next; /* among its session's lingering ones; else `prev` is NULL */
     char name[MPI_MAX_OBJECT_NAME];
 } MPIR_Comm;
 
@@ -78,6 +79,16 @@ MPIU_INLINE void MPIR_Comm_release_always(MPIR_Comm *comm)
 {
     if (--comm->object.refs == 0)
         MPIR_Comm_delete_internal(comm);
+}
+
+/* Ends a constructor: hands the communicator out, or after an error releases it. */
+MPIU_INLINE int MPIR_Comm_deliver(MPIR_Comm *comm, int err, MPIR_Comm **out)
+{
+    if (err)
+        MPIR_Comm_release(comm);
+    else
+        *out = comm;
+    return err;
 }
 
 /* For each start of the runtime. */

@@ -14,6 +14,7 @@ typedef struct MPIR_Session {
     struct MPIR_Errhandler *errhandler;
     struct MPIR_Bsend_buffer *send_buffer; /* the buffered sends' */
     struct MPIR_Info *hints;               /* what MPI_Session_get_info reports */
+    struct MPIR_Comm *lingering;           /* freed by the user, but still in use */
 } MPIR_Session;
 
 MPIU_EXTERN MPIU_Pool MPIR_session_pool;
