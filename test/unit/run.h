@@ -5,7 +5,7 @@
 
 static inline int run_test_case(TCase *cases)
 {
-    Suite *suite = suite_create(tcase_name(cases));
+    Suite *suite = suite_create("unit");
     suite_add_tcase(suite, cases);
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
