@@ -136,10 +136,12 @@ static void advance(Conversion *c)
 
 static int convert_basic(Conversion *c, const MPIR_Datatype *type, size_t count)
 {
+    size_t size = type->size;
+    assert(size);
     while (count) {
-        if (c->room - c->used < (size_t)type->size)
+        if (c->room - c->used < size)
             advance(c);
-        size_t staged = MPIU_MIN(count, (c->room - c->used) / type->size);
+        size_t staged = MPIU_MIN(count, (c->room - c->used) / size);
         MPIR_TRY(convert_staged(c, type, staged));
         count -= staged;
     }

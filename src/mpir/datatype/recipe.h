@@ -7,6 +7,8 @@
 
 #include "mpir/datatype.h"
 
+#include <assert.h>
+
 /* `length` items of `type`, an extent apart, from `place` times the map's scale. */
 typedef struct {
     MPI_Count place, length;
@@ -28,6 +30,7 @@ typedef struct {
 /* Of a strided map, only the first block may be asked for. */
 MPIU_INLINE MPIR_Block MPIR_map_block(const MPIR_Map *map, MPI_Count i)
 {
+    assert(map->types || map->type);
     return (MPIR_Block){.place = map->places ? map->places[i] : map->place,
                         .length = map->lengths ? map->lengths[i] : map->length,
                         .type = map->types ? map->types[i] : map->type};

@@ -6,6 +6,8 @@
  */
 #include "mpir/datatype/dataloop.h"
 
+#include <assert.h>
+
 typedef struct {
     bool listing, unpacking;
     char *packed;
@@ -16,6 +18,7 @@ typedef struct {
 /* Each step of a walk returns false once the list is full. */
 static bool list_run(Walk *walk, uintptr_t address, size_t bytes)
 {
+    assert(walk->pieces);
     struct iovec *last = walk->count ? &walk->pieces[walk->count - 1] : NULL;
     if (last && (uintptr_t)last->iov_base + last->iov_len == address)
         last->iov_len += bytes;

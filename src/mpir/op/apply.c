@@ -2,6 +2,7 @@
 #include "mpir/op.h"
 
 #include "adi/lock.h"
+#include "mpir/attr.h"
 #include "mpir/op/kernels.h"
 
 #include <limits.h>
@@ -36,6 +37,9 @@ static void apply_user(const MPIR_Op *op, MPIR_Datatype *type, const void *in, v
     MPID_unlock();
     call_user(&copy, handle, type->extent, (uintptr_t)in, (uintptr_t)inout, count);
     MPID_lock();
+    /* If another thread freed its handle meanwhile, this was the last. */
+    if (type->object.user_refs == 1 && !type->object.predefined)
+        MPIR_attributes_delete(handle, &type->attributes);
     MPIU_handle_take(&type->object);
     MPIR_Datatype_release(type);
 }
