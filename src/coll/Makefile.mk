@@ -1,1 +1,32 @@
-libcore_la_SOURCES += src/coll/coll.h src/coll/names.h
+libcore_la_SOURCES += \
+	src/coll/builder.c \
+	src/coll/builder.h \
+	src/coll/cache.c \
+	src/coll/cache.h \
+	src/coll/call.h \
+	src/coll/coll.h \
+	src/coll/generic/bruck.c \
+	src/coll/generic/butterfly.c \
+	src/coll/generic/direct.c \
+	src/coll/generic/generic.h \
+	src/coll/generic/halving.c \
+	src/coll/generic/inter.c \
+	src/coll/generic/levels.h \
+	src/coll/generic/protocols.c \
+	src/coll/generic/ring.c \
+	src/coll/generic/tree.c \
+	src/coll/irregular.c \
+	src/coll/memory.c \
+	src/coll/memory.h \
+	src/coll/names.h \
+	src/coll/problem.h \
+	src/coll/reduce_typed.c \
+	src/coll/reductions.c \
+	src/coll/regular.c \
+	src/coll/request.c \
+	src/coll/run.c \
+	src/coll/run.h \
+	src/coll/schedule.h \
+	src/coll/selector.c \
+	src/coll/selector.h \
+	src/coll/state.c

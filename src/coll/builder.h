@@ -1,0 +1,101 @@
+/* builder.h - what algorithms write schedules with.
+ *
+ * An algorithm reads as if each step were done before the next. The builder lets transfers overlap
+ * and works out where a step must wait: for its data, for its memory, or for room in the window.
+ * Messages between two ranks match in order. The builder remembers a failure, so nobody checks.
+ */
+#pragma once
+
+#include "coll/schedule.h"
+
+enum {
+    COLL_SEGMENT = 32 << 10 /* a pipeline's step: it stays in the cache, and is sent eagerly */
+};
+
+typedef struct Sched {
+    const Coll_problem *problem;
+    int rank, size; /* in this rank's own group */
+    int radix;      /* the selector's choice, if the protocol has one */
+    int input;      /* COLL_INPUT, or COLL_OUTPUT in place */
+    size_t unit;
+    size_t scratch_top; /* setting it back frees what was taken since */
+
+    /* The rest is the builder's own. */
+    Coll_schedule *schedule;
+    size_t capacity;
+    bool failed;
+    Coll_slots flying, writing, next_needs;
+    size_t step_in_slot[COLL_WINDOW];
+} Sched;
+
+/* ---- Steps. Those without data are left out, except in a barrier. */
+
+void sched_send(Sched *s, int peer, Span data);
+void sched_recv(Sched *s, int peer, Span data);
+
+/* The spans are the same, and nothing is done, or do not overlap. */
+void sched_copy(Sched *s, Span to, Span from);
+
+/* `out` may be either operand. */
+void sched_reduce(Sched *s, Span out, Span left, Span right);
+
+/* The peer that is `rank` to this rank's caller: in the remote group, if there is one. */
+static inline int sched_other(const Sched *s, int rank)
+{
+    return s->problem->shape.remote_size ? s->size + rank : rank;
+}
+
+/* ---- Data. `side` is COLL_OUTPUT or s->input. */
+
+Span sched_scratch(Sched *s, size_t bytes);
+
+/* All of a buffer that has no blocks. */
+Span sched_vector(const Sched *s, int side);
+
+Span sched_block(const Sched *s, int side, int index);
+
+/* This rank's one block on `side`. In place, it lies among the blocks of the other side. */
+Span sched_own_block(const Sched *s, int side);
+
+/* Blocks `first` to `end` - 1 of a stream that starts with block `origin`. */
+Span sched_blocks(const Sched *s, Span stream, int origin, int first, int end);
+
+/* The stream of all this group's blocks. */
+static inline Span sched_all_blocks(const Sched *s, int side)
+{
+    return (Span){side, 0, coll_total_bytes(s->problem)};
+}
+
+size_t sched_largest_block(const Sched *s);
+
+/* A size in whole units to cut `bytes` at: about `wanted`, but more if the pieces would be many. */
+size_t sched_segment(const Sched *s, size_t wanted, size_t bytes);
+
+/* As much of [offset, offset + bytes) as the span has. */
+static inline Span span_part(Span span, size_t offset, size_t bytes)
+{
+    offset = MPIU_MIN(offset, span.bytes);
+    return (Span){span.area, span.offset + offset, MPIU_MIN(bytes, span.bytes - offset)};
+}
+
+static inline bool span_is(Span one, Span other)
+{
+    return one.area == other.area && one.offset == other.offset;
+}
+
+/* ---- A reduction of several terms, from left to right. Only the last one writes `out`. */
+
+typedef struct {
+    Span out, sum;
+    Span partial, incoming; /* scratch */
+    size_t scratch_top;
+    int terms, added;
+} Fold;
+
+Fold fold_begin(Sched *s, Span out, int terms);
+
+/* Where the next term should be put, if it is not somewhere already. */
+Span fold_landing(const Fold *fold);
+
+void fold_add(Sched *s, Fold *fold, Span term);
+void fold_recv(Sched *s, Fold *fold, int peer);

@@ -1,0 +1,52 @@
+/* cache.c - builds what the cache lacks, and drops its oldest schedules to stay within bounds. */
+#include "coll/cache.h"
+
+#include "coll/selector.h"
+
+#include <utlist.h>
+
+enum {
+    MOST_BYTES = 4 << 20,
+    MOST_SCHEDULES = 2 << COLL_BUCKET_BITS
+};
+
+Coll_schedule *coll_buckets[1 << COLL_BUCKET_BITS];
+
+static Coll_schedule *by_age;
+static size_t cached_bytes, cached_schedules;
+
+static void drop_oldest(void)
+{
+    Coll_schedule *oldest = by_age;
+    Coll_schedule **bucket = coll_bucket(&oldest->problem);
+    LL_DELETE2(*bucket, oldest, same_bucket);
+    DL_DELETE(by_age, oldest);
+    cached_bytes -= coll_schedule_footprint(oldest);
+    cached_schedules--;
+    coll_schedule_release(oldest);
+}
+
+Coll_schedule *coll_cache_miss(const Coll_problem *problem)
+{
+    Coll_choice choice = coll_select(problem);
+    Coll_schedule *schedule = coll_schedule_build(problem, choice.protocol, choice.radix);
+    /* Building a long schedule takes little time beside running it. */
+    if (!schedule || coll_schedule_footprint(schedule) > MOST_BYTES / 2)
+        return schedule;
+
+    Coll_schedule **bucket = coll_bucket(problem);
+    LL_PREPEND2(*bucket, schedule, same_bucket);
+    DL_APPEND(by_age, schedule);
+    schedule->refs++;
+    cached_bytes += coll_schedule_footprint(schedule);
+    cached_schedules++;
+    while (cached_bytes > MOST_BYTES || cached_schedules > MOST_SCHEDULES)
+        drop_oldest();
+    return schedule;
+}
+
+void coll_cache_clear(void)
+{
+    while (by_age)
+        drop_oldest();
+}

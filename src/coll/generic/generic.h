@@ -1,0 +1,59 @@
+/* generic.h - the backend that serves every call with point-to-point messages alone. */
+#pragma once
+
+#include "coll/generic/levels.h"
+#include "coll/selector.h"
+
+extern const Coll_protocol generic_protocols[];
+
+enum {
+    GENERIC_BATCH = COLL_WINDOW / 2 /* peers that a rank both sends to and receives from at once */
+};
+
+/* tree.c */
+void tree_bcast(Sched *s);
+void tree_reduce(Sched *s);
+void tree_gather(Sched *s);
+void tree_scatter(Sched *s);
+void tree_spread(Sched *s, const Levels *levels, Span data);
+/* Says where the result is, at the root: in `out`, or still in `own`. */
+Span tree_combine(Sched *s, const Levels *levels, Span own, Span out);
+
+/* butterfly.c */
+void butterfly_allreduce(Sched *s);
+void butterfly_allgather(Sched *s);
+void butterfly_bcast(Sched *s);
+void butterfly_scan(Sched *s);
+
+/* halving.c */
+size_t halving_chunk(int size);
+void halving_allreduce(Sched *s);
+void halving_reduce(Sched *s);
+void halving_reduce_scatter(Sched *s);
+/* Where a rank's block of a reduce-scatter is formed, and the move from there to the output. */
+Span reduce_scatter_result(const Sched *s);
+void reduce_scatter_finish(Sched *s);
+
+/* ring.c */
+void ring_bcast(Sched *s);
+void ring_scan(Sched *s);
+void ring_allgather(Sched *s);
+
+/* direct.c */
+void direct_gather(Sched *s);
+void direct_scatter(Sched *s);
+void direct_exchange(Sched *s);
+void direct_swap(Sched *s);
+void direct_reduce_scatter(Sched *s);
+void direct_neighbors(Sched *s);
+
+/* bruck.c */
+void bruck_alltoall(Sched *s);
+
+/* inter.c */
+void inter_barrier(Sched *s);
+void inter_bcast(Sched *s);
+void inter_allgather(Sched *s);
+void inter_reduce(Sched *s);
+void inter_allreduce(Sched *s);
+void inter_reduce_scatter(Sched *s);

@@ -1,0 +1,190 @@
+/* protocols.c - the generic backend's table: what each algorithm serves, and the work it takes.
+ *
+ * In each estimate `depth` is the number of levels at that radix.
+ */
+#include "coll/generic/generic.h"
+
+enum {
+    MOST_STAGED = 1 << 20, /* bytes, for algorithms that hold a whole result in scratch memory */
+    FEW_PEERS = 16         /* beyond these, peers contend for queues and links */
+};
+
+/* ---- Eligibility */
+
+static bool several_ranks(const Coll_problem *problem)
+{
+    return problem->shape.size > 1;
+}
+
+static bool vector_is_short(const Coll_problem *problem)
+{
+    return problem->bytes <= MOST_STAGED / 2 || problem->shape.size == 1;
+}
+
+static bool blocks_are_short(const Coll_problem *problem)
+{
+    return coll_total_bytes(problem) <= MOST_STAGED;
+}
+
+static bool in_place(const Coll_problem *problem)
+{
+    return problem->in_place;
+}
+
+static bool not_in_place(const Coll_problem *problem)
+{
+    return !problem->in_place;
+}
+
+/* ---- Work */
+
+static double pieces(size_t bytes, size_t piece)
+{
+    size_t count = bytes / piece + (bytes % piece || !bytes);
+    return (double)count;
+}
+
+/* The share of a vector that is not a rank's own. */
+static double foreign(const Coll_problem *problem, size_t bytes)
+{
+    return (double)bytes * (problem->shape.size - 1) / problem->shape.size;
+}
+
+/* Each message has all of the vector. */
+static Coll_work whole_vector(const Coll_problem *problem, int radix, int depth)
+{
+    double messages = depth * (radix - 1);
+    return (Coll_work){depth, messages, messages * (double)problem->bytes};
+}
+
+static Coll_work tree_of_blocks(const Coll_problem *problem, int radix, int depth)
+{
+    double bytes = foreign(problem, coll_total_bytes(problem));
+    return (Coll_work){depth, depth * (radix - 1), depth > 1 ? 2 * bytes : bytes};
+}
+
+/* Half as much again, since some ranks supply two where parts are unequal. */
+static Coll_work butterfly_of_blocks(const Coll_problem *problem, int radix, int depth)
+{
+    double bytes = foreign(problem, coll_total_bytes(problem));
+    return (Coll_work){depth, depth * (radix - 1), 1.5 * bytes};
+}
+
+static Coll_work scatter_and_gather(const Coll_problem *problem, int radix, int depth)
+{
+    return (Coll_work){2 * depth, 2 * depth * (radix - 1), 2 * foreign(problem, problem->bytes)};
+}
+
+static Coll_work halving(const Coll_problem *problem, int radix, int depth)
+{
+    double chunks = pieces(problem->bytes, halving_chunk(problem->shape.size));
+    Coll_work work = scatter_and_gather(problem, radix, depth);
+    return (Coll_work){chunks * work.rounds, chunks * work.messages, work.bytes};
+}
+
+static Coll_work halving_of_blocks(const Coll_problem *problem, int radix, int depth)
+{
+    size_t total = coll_total_bytes(problem);
+    double chunks = pieces(total, halving_chunk(problem->shape.size));
+    return (Coll_work){chunks * (depth + 1), chunks * (depth * (radix - 1) + 1), (double)total};
+}
+
+static Coll_work pipeline(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
+{
+    double hops = problem->shape.size - 1, segments = pieces(problem->bytes, COLL_SEGMENT);
+    return (Coll_work){hops, hops + segments,
+                       (double)problem->bytes * (hops - 1 + segments) / segments};
+}
+
+static Coll_work ring_of_blocks(const Coll_problem *problem, int radix MPIU_UNUSED,
+                                int depth MPIU_UNUSED)
+{
+    size_t total = coll_total_bytes(problem);
+    double hops = (problem->shape.size - 1) * pieces(total / problem->shape.size, COLL_SEGMENT);
+    return (Coll_work){hops, hops, foreign(problem, total)};
+}
+
+static Coll_work with_root(const Coll_problem *problem, int radix MPIU_UNUSED,
+                           int depth MPIU_UNUSED)
+{
+    return (Coll_work){1, problem->shape.size - 1, foreign(problem, coll_total_bytes(problem))};
+}
+
+static Coll_work with_everyone(const Coll_problem *problem, int radix, int depth)
+{
+    Coll_work work = with_root(problem, radix, depth);
+    work.rounds = pieces(problem->shape.size - 1, GENERIC_BATCH);
+    work.bytes *= work.messages > FEW_PEERS ? 1.25 : 1;
+    return work;
+}
+
+/* Packing a block costs about as much as a tenth of a message. */
+static Coll_work bruck(const Coll_problem *problem, int radix, int depth)
+{
+    double blocks = depth * (radix - 1.0) / radix * problem->shape.size;
+    return (Coll_work){depth, depth * (radix - 1) + (blocks + problem->shape.size) / 10,
+                       2 * blocks * (double)problem->bytes};
+}
+
+#define BCAST (COLL_SERVES(BCAST) | COLL_SERVES(BCAST_TO_ALL))
+#define ALLGATHER (COLL_SERVES(ALLGATHER) | COLL_SERVES(ALLGATHERV))
+#define ALLTOALL_VW (COLL_SERVES(ALLTOALLV) | COLL_SERVES(ALLTOALLW))
+#define REDUCE_SCATTER (COLL_SERVES(REDUCE_SCATTER) | COLL_SERVES(REDUCE_SCATTER_BLOCK))
+#define SCAN (COLL_SERVES(SCAN) | COLL_SERVES(EXSCAN))
+#define NEIGHBOR \
+    (COLL_SERVES(NEIGHBOR_ALLGATHER) | COLL_SERVES(NEIGHBOR_ALLGATHERV) | \
+     COLL_SERVES(NEIGHBOR_ALLTOALL) | COLL_SERVES(NEIGHBOR_ALLTOALLV) | \
+     COLL_SERVES(NEIGHBOR_ALLTOALLW))
+#define ONLY COLL_SERVES
+
+/* clang-format off */
+const Coll_protocol generic_protocols[] = {
+    /* name             kinds             inter  build                   work                 radix  eligible */
+    {"mpich-butterfly", ONLY(BARRIER),    false, butterfly_allgather,    whole_vector,        true,  NULL},
+
+    {"mpich-tree",      BCAST,            false, tree_bcast,             whole_vector,        true,  NULL},
+    {"mpich-butterfly", BCAST,            false, butterfly_bcast,        scatter_and_gather,  true,  several_ranks},
+    {"mpich-ring",      BCAST,            false, ring_bcast,             pipeline,            false, several_ranks},
+
+    {"mpich-direct",    ONLY(GATHER),     false, direct_gather,          with_root,           false, NULL},
+    {"mpich-tree",      ONLY(GATHER),     false, tree_gather,            tree_of_blocks,      true,  blocks_are_short},
+    {"mpich-direct",    ONLY(GATHERV),    false, direct_gather,          NULL,                false, NULL},
+    {"mpich-direct",    ONLY(SCATTER),    false, direct_scatter,         with_root,           false, NULL},
+    {"mpich-tree",      ONLY(SCATTER),    false, tree_scatter,           tree_of_blocks,      true,  blocks_are_short},
+    {"mpich-direct",    ONLY(SCATTERV),   false, direct_scatter,         NULL,                false, NULL},
+
+    {"mpich-direct",    ALLGATHER,        false, direct_exchange,        with_everyone,       false, NULL},
+    {"mpich-butterfly", ALLGATHER,        false, butterfly_allgather,    butterfly_of_blocks, true,  blocks_are_short},
+    {"mpich-ring",      ALLGATHER,        false, ring_allgather,         ring_of_blocks,      false, NULL},
+
+    {"mpich-direct",    ONLY(ALLTOALL),   false, direct_exchange,        with_everyone,       false, not_in_place},
+    {"mpich-swap",      ONLY(ALLTOALL),   false, direct_swap,            with_everyone,       false, in_place},
+    {"mpich-bruck",     ONLY(ALLTOALL),   false, bruck_alltoall,         bruck,               true,  blocks_are_short},
+    {"mpich-direct",    ALLTOALL_VW,      false, direct_exchange,        NULL,                false, not_in_place},
+    {"mpich-swap",      ALLTOALL_VW,      false, direct_swap,            NULL,                false, in_place},
+
+    {"mpich-tree",      ONLY(REDUCE),     false, tree_reduce,            whole_vector,        true,  NULL},
+    {"mpich-halving",   ONLY(REDUCE),     false, halving_reduce,         halving,             true,  several_ranks},
+    {"mpich-butterfly", ONLY(ALLREDUCE),  false, butterfly_allreduce,    whole_vector,        true,  vector_is_short},
+    {"mpich-halving",   ONLY(ALLREDUCE),  false, halving_allreduce,      halving,             true,  several_ranks},
+    {"mpich-direct",    REDUCE_SCATTER,   false, direct_reduce_scatter,  with_everyone,       false, NULL},
+    {"mpich-halving",   REDUCE_SCATTER,   false, halving_reduce_scatter, halving_of_blocks,   true,  several_ranks},
+    {"mpich-butterfly", SCAN,             false, butterfly_scan,         whole_vector,        true,  NULL},
+    {"mpich-ring",      SCAN,             false, ring_scan,              pipeline,            false, several_ranks},
+
+    {"mpich-direct",    NEIGHBOR,         false, direct_neighbors,       NULL,                false, NULL},
+
+    {"mpich-bridge",    ONLY(BARRIER),    true,  inter_barrier,          whole_vector,        true,  NULL},
+    {"mpich-bridge",    BCAST,            true,  inter_bcast,            whole_vector,        true,  NULL},
+    {"mpich-bridge",    ONLY(ALLGATHER),  true,  inter_allgather,        whole_vector,        true,  NULL},
+    {"mpich-bridge",    ONLY(REDUCE),     true,  inter_reduce,           whole_vector,        true,  NULL},
+    {"mpich-bridge",    ONLY(ALLREDUCE),  true,  inter_allreduce,        whole_vector,        true,  NULL},
+    {"mpich-bridge",    REDUCE_SCATTER,   true,  inter_reduce_scatter,   whole_vector,        true,  NULL},
+    {"mpich-direct",    ONLY(GATHER) | ONLY(GATHERV),
+                                          true,  direct_gather,          NULL,                false, NULL},
+    {"mpich-direct",    ONLY(SCATTER) | ONLY(SCATTERV),
+                                          true,  direct_scatter,         NULL,                false, NULL},
+    {"mpich-direct",    ONLY(ALLGATHERV) | ONLY(ALLTOALL) | ALLTOALL_VW,
+                                          true,  direct_exchange,        NULL,                false, NULL},
+    {0}};
+/* clang-format on */

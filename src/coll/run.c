@@ -1,0 +1,283 @@
+/* run.c - the one loop over a schedule's steps, and its driver for blocking calls. */
+#include "coll/run.h"
+
+#include "coll/memory.h"
+
+enum {
+    STACK_SCRATCH = 2048,
+    STAGED_BYTES = 8192
+};
+
+/* ---- Errors */
+
+static int mismatch_class(size_t given, size_t expected)
+{
+    return given > expected ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT;
+}
+
+void coll_own_block_differs(Coll_call *call, size_t given, size_t expected)
+{
+    coll_fail(call,
+              MPIR_Error(mismatch_class(given, expected),
+                         "this rank sends itself %zu bytes, but expects %zu", given, expected));
+}
+
+static MPIU_COLD void message_differs(Coll_call *call, int peer, size_t given, size_t expected)
+{
+    bool remote = peer >= call->comm->size;
+    coll_fail(call,
+              MPIR_Error(mismatch_class(given, expected),
+                         "%srank %d sent %zu bytes where %zu were expected: the ranks' counts "
+                         "and datatypes do not match",
+                         remote ? "remote " : "", remote ? peer - call->comm->size : peer, given,
+                         expected));
+}
+
+static void pack_zeros(const MPIU_Layout *layout MPIU_UNUSED, const void *base MPIU_UNUSED,
+                       size_t offset MPIU_UNUSED, size_t bytes, void *packed)
+{
+    memset(packed, 0, bytes);
+}
+
+static void unpack_nothing(const MPIU_Layout *layout MPIU_UNUSED, void *base MPIU_UNUSED,
+                           size_t offset MPIU_UNUSED, size_t bytes MPIU_UNUSED,
+                           const void *packed MPIU_UNUSED)
+{
+}
+
+const MPIU_Layout coll_nowhere = {pack_zeros, unpack_nothing};
+
+/* ---- Transfers */
+
+MPIU_INLINE int device_peer(const MPIR_Comm *comm, int peer)
+{
+    if (likely(!comm->is_inter))
+        return MPIR_Comm_peer(comm, peer);
+    return peer < comm->size ? MPIR_Rank_map_peer(&comm->group->peers, peer)
+                             : MPIR_Comm_peer(comm, peer - comm->size);
+}
+
+MPIU_INLINE MPID_Envelope envelope_of(const Coll_run *run, const MPIR_Comm *comm,
+                                      const Coll_step *step)
+{
+    return (MPID_Envelope){comm->context + MPIR_CONTEXT_COLLECTIVE, step->source + run->epoch,
+                           run->tag};
+}
+
+static void pack_slice(const MPIU_Layout *slice, const void *base MPIU_UNUSED, size_t offset,
+                       size_t bytes, void *packed)
+{
+    const Coll_transfer *transfer = MPIU_CONTAINER(slice, Coll_transfer, slice);
+    const Span *span = &transfer->step->data;
+    MPIU_buffer_read(&transfer->run->call->areas[span->area], span->offset + offset, bytes, packed);
+}
+
+static void unpack_slice(const MPIU_Layout *slice, void *base MPIU_UNUSED, size_t offset,
+                         size_t bytes, const void *packed)
+{
+    const Coll_transfer *transfer = MPIU_CONTAINER(slice, Coll_transfer, slice);
+    const Span *span = &transfer->step->data;
+    MPIU_buffer_write(&transfer->run->call->areas[span->area], span->offset + offset, bytes,
+                      packed);
+}
+
+static void transfer_done(MPID_Request *request)
+{
+    const Coll_transfer *transfer = MPIU_CONTAINER(request, Coll_transfer, request);
+    Coll_run *run = transfer->run;
+    run->busy &= ~((Coll_slots)1 << transfer->step->slot);
+    if (run->awaited && !(run->awaited & run->busy)) {
+        run->awaited = 0;
+        MPID_defer(run->resume);
+    }
+}
+
+/* A block of any size may get less than it holds, as in a plain receive. */
+static void receive_done(MPID_Request *request)
+{
+    const Coll_transfer *transfer = MPIU_CONTAINER(request, Coll_transfer, request);
+    const Coll_step *step = transfer->step;
+    Coll_call *call = transfer->run->call;
+    size_t given = MPID_status(request).bytes;
+    bool any_size = step->action == STEP_POST_WHOLE;
+    size_t expected = any_size ? call->areas[step->data.area].bytes : step->data.bytes;
+    if (unlikely(given != expected) && (given > expected || !any_size))
+        message_differs(call, step->peer, given, expected);
+    transfer_done(request);
+}
+
+/* Takes the step's slot, and describes its data to the device. */
+MPIU_INLINE MPID_Request *occupy(Coll_run *run, const Coll_step *step, MPIU_Buffer *buffer)
+{
+    Coll_transfer *transfer = &run->transfers[step->slot];
+    transfer->run = run;
+    transfer->step = step;
+    run->busy |= (Coll_slots)1 << step->slot;
+
+    *buffer = run->call->areas[step->data.area];
+    if (step->data.bytes == COLL_WHOLE)
+        return &transfer->request;
+    buffer->bytes = step->data.bytes;
+    if (likely(!buffer->layout)) {
+        buffer->base += step->data.offset;
+    } else if (step->data.offset) {
+        transfer->slice = (MPIU_Layout){pack_slice, unpack_slice};
+        buffer->layout = &transfer->slice;
+    }
+    return &transfer->request;
+}
+
+static MPIU_NOINLINE void start_send(Coll_run *run, const Coll_step *step)
+{
+    const MPIR_Comm *comm = run->call->comm;
+    MPIU_Buffer buffer;
+    MPID_Request *request = occupy(run, step, &buffer);
+    request->on_done = transfer_done;
+    MPID_send_start(request, device_peer(comm, step->peer), envelope_of(run, comm, step), &buffer,
+                    false);
+}
+
+static MPIU_NOINLINE void start_receive(Coll_run *run, const Coll_step *step)
+{
+    MPIU_Buffer buffer;
+    MPID_Request *request = occupy(run, step, &buffer);
+    request->on_done = receive_done;
+    MPID_recv_start(request, envelope_of(run, run->call->comm, step), buffer);
+}
+
+static MPIU_NOINLINE void send_whole_area(Coll_run *run, const Coll_step *step)
+{
+    const MPIR_Comm *comm = run->call->comm;
+    const MPIU_Buffer *area = &run->call->areas[step->data.area];
+    if (area->bytes &&
+        !MPID_send_now(device_peer(comm, step->peer), envelope_of(run, comm, step), *area))
+        start_send(run, step);
+}
+
+static MPIU_NOINLINE void wait_for(const Coll_run *run, Coll_slots slots)
+{
+    for (MPID_Waiter waiter = {0}; run->busy & slots;)
+        MPID_wait_turn(&waiter);
+}
+
+/* ---- Local steps */
+
+static MPIU_NOINLINE void copy_scattered(const MPIU_Buffer *areas, const Coll_step *step)
+{
+    const MPIU_Buffer *to = &areas[step->data.area], *from = &areas[step->left.area];
+    size_t bytes = step->data.bytes;
+    if (!to->layout) {
+        MPIU_buffer_read(from, step->left.offset, bytes, to->base + step->data.offset);
+    } else if (!from->layout) {
+        MPIU_buffer_write(to, step->data.offset, bytes, from->base + step->left.offset);
+    } else {
+        char staged[STAGED_BYTES];
+        for (size_t done = 0; done < bytes; done += sizeof staged) {
+            size_t piece = MPIU_MIN(sizeof staged, bytes - done);
+            MPIU_buffer_read(from, step->left.offset + done, piece, staged);
+            MPIU_buffer_write(to, step->data.offset + done, piece, staged);
+        }
+    }
+}
+
+static MPIU_NOINLINE void copy_whole_area(Coll_call *call, const Coll_step *step)
+{
+    const MPIU_Buffer *to = &call->areas[step->data.area], *from = &call->areas[step->left.area];
+    if (from->bytes > to->bytes)
+        coll_own_block_differs(call, from->bytes, to->bytes);
+    else if (from->bytes)
+        MPIU_buffer_copy(to, from, from->bytes);
+}
+
+/* ---- The loop */
+
+MPIU_INLINE char *address(const MPIU_Buffer *areas, const Span *span)
+{
+    return (char *)((uintptr_t)areas[span->area].base + span->offset);
+}
+
+MPIU_INLINE bool is_scattered(const MPIU_Buffer *areas, const Span *span)
+{
+    return unlikely(areas[span->area].layout);
+}
+
+MPIU_INLINE void run_step(Coll_run *run, Coll_call *call, const Coll_step *step, bool blocking)
+{
+    const MPIR_Comm *comm = call->comm;
+    const MPIU_Buffer *areas = call->areas;
+    const Span *data = &step->data;
+
+    if (step->action == STEP_SEND) {
+        if (is_scattered(areas, data) ||
+            !MPID_send_now(device_peer(comm, step->peer), envelope_of(run, comm, step),
+                           MPIU_contiguous(address(areas, data), data->bytes)))
+            start_send(run, step);
+    } else if (blocking && step->action == STEP_RECV && !is_scattered(areas, data)) {
+        MPID_Status status = MPID_recv(device_peer(comm, step->peer), envelope_of(run, comm, step),
+                                       MPIU_contiguous(address(areas, data), data->bytes));
+        if (unlikely(status.bytes != data->bytes))
+            message_differs(call, step->peer, status.bytes, data->bytes);
+    } else if (step->action == STEP_REDUCE) {
+        if (likely(call->kernel))
+            call->kernel(address(areas, data), address(areas, &step->left),
+                         address(areas, &step->right), step->items);
+        else
+            coll_reduce_typed(call, step);
+    } else if (step->action == STEP_COPY) {
+        if (is_scattered(areas, data) || is_scattered(areas, &step->left))
+            copy_scattered(areas, step);
+        else
+            MPIU_copy(address(areas, data), address(areas, &step->left), data->bytes);
+    } else if (step->action == STEP_SEND_WHOLE) {
+        send_whole_area(run, step);
+    } else if (step->action == STEP_COPY_WHOLE) {
+        copy_whole_area(call, step);
+    } else if (step->action != STEP_POST_WHOLE || areas[data->area].bytes) {
+        start_receive(run, step);
+    }
+}
+
+MPIU_INLINE bool run_steps(Coll_run *run, Coll_call *call, const Coll_step *step, bool blocking)
+{
+    for (;; step++) {
+        if (unlikely(step->needs & run->busy)) {
+            if (!blocking) {
+                run->next = step;
+                run->awaited = step->needs;
+                return false;
+            }
+            wait_for(run, step->needs);
+        }
+        if (step->action == STEP_END)
+            return true;
+        run_step(run, call, step, blocking);
+    }
+}
+
+bool coll_advance(Coll_run *run)
+{
+    return run_steps(run, run->call, run->next, false);
+}
+
+/* Blocking calls on a communicator never overlap, so they need no epoch. */
+int coll_run_blocking(Coll_call *call, Coll_schedule *schedule, int tag)
+{
+    Coll_transfer transfers[COLL_WINDOW];
+    _Alignas(max_align_t) char small_scratch[STACK_SCRATCH];
+    char *scratch = small_scratch;
+    if (unlikely(schedule->scratch_bytes > sizeof small_scratch))
+        scratch = coll_memory_take(schedule->scratch_bytes);
+
+    if (likely(scratch)) {
+        Coll_run run = {.call = call, .transfers = transfers, .tag = tag};
+        call->areas[COLL_SCRATCH] = MPIU_contiguous(scratch, 0);
+        run_steps(&run, call, schedule->steps, true);
+    } else {
+        coll_fail(call, coll_out_of_memory());
+    }
+
+    if (unlikely(scratch != small_scratch))
+        coll_memory_give(scratch, schedule->scratch_bytes);
+    coll_schedule_release(schedule);
+    return call->error;
+}

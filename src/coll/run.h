@@ -1,0 +1,81 @@
+/* run.h - a schedule bound to one call's memory, and the drivers that take it to its end. */
+#pragma once
+
+#include "coll/coll.h"
+#include "coll/schedule.h"
+#include "mpir/op.h"
+
+/* What a call binds. */
+typedef struct {
+    MPIR_Comm *comm;
+    MPIU_Buffer *areas; /* the driver sets the scratch area */
+    MPIR_Op *op;        /* these three in reductions only */
+    MPIR_Datatype *type;
+    MPIR_Kernel *kernel; /* NULL unless it can work on the areas' streams as they lie */
+    int error;           /* the first. A run goes on after one, since other ranks wait for it. */
+} Coll_call;
+
+typedef struct Coll_run Coll_run;
+
+typedef struct {
+    MPID_Request request;
+    Coll_run *run;
+    const Coll_step *step;
+    MPIU_Layout slice; /* the part of a scattered area that the step moves */
+} Coll_transfer;
+
+struct Coll_run {
+    Coll_call *call;
+    const Coll_step *next;
+    Coll_transfer *transfers; /* one for each slot */
+    Coll_slots busy;
+    int tag;
+    int epoch; /* added to each envelope's source */
+
+    /* If not 0, the run stands still, and `resume` is deferred once these are done. It is 0 while
+     * steps run, so no thread can enter a run that a user's operation has left unlocked. */
+    Coll_slots awaited;
+    MPID_Task *resume;
+};
+
+/* A tag holds the root's low bits, the kind, the form and the low bits of the call's number. */
+enum {
+    COLL_TAG_KIND_SHIFT = 8,
+    COLL_TAG_FORM_SHIFT = 13,
+    COLL_TAG_NUMBER_SHIFT = 15,
+    COLL_TAG_NUMBER_BITS = 31 - COLL_TAG_NUMBER_SHIFT
+};
+
+_Static_assert(COLL_KINDS <= 1 << (COLL_TAG_FORM_SHIFT - COLL_TAG_KIND_SHIFT), "kinds fit a tag");
+
+MPIU_INLINE int coll_tag(const Coll_problem *problem, MPIR_Form form, uint64_t number)
+{
+    unsigned root = problem->root == MPI_ROOT ? problem->shape.rank : problem->root;
+    unsigned form_code = !form.request ? 0 : form.persistent ? 2 : 1;
+    return (int)((root % (1 << COLL_TAG_KIND_SHIFT) | problem->kind << COLL_TAG_KIND_SHIFT |
+                  form_code << COLL_TAG_FORM_SHIFT | number << COLL_TAG_NUMBER_SHIFT) &
+                 INT32_MAX);
+}
+
+/* Both drivers take over the reference to the schedule. */
+int coll_run_blocking(Coll_call *call, Coll_schedule *schedule, int tag);
+int coll_run_request(const Coll_call *call, Coll_schedule *schedule, uint64_t number,
+                     MPIR_Form form);
+
+/* Runs steps until one must wait. True at the end. */
+bool coll_advance(Coll_run *run);
+
+/* A STEP_REDUCE with no kernel. May release the lock. */
+void coll_reduce_typed(Coll_call *call, const Coll_step *step);
+
+/* Stands in for a buffer of the wrong size: gives zeros, and keeps nothing. */
+MPIU_EXTERN const MPIU_Layout coll_nowhere;
+
+MPIU_INLINE void coll_fail(Coll_call *call, int error)
+{
+    if (!call->error)
+        call->error = error;
+}
+
+/* Fails the call: a block of `given` bytes was meant for one of `expected`. */
+MPIU_COLD void coll_own_block_differs(Coll_call *call, size_t given, size_t expected);
