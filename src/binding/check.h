@@ -88,15 +88,15 @@ MPIU_INLINE int MPIB_find_committed(const char *name, MPI_Datatype handle, MPI_C
 
 MPIU_INLINE int MPIB_check_dest(const char *name, int rank, const MPIR_Comm *comm)
 {
-    return MPIB_UNLESS(likely((unsigned)rank < (unsigned)comm->remote_size) ||
-                           rank == MPI_PROC_NULL,
+    _Static_assert(MPI_PROC_NULL == -1, "one comparison covers the ranks and the null process");
+    return MPIB_UNLESS((unsigned)rank + 1 <= (unsigned)comm->remote_size,
                        MPIB_bad_rank(name, rank, comm, MPI_ERR_RANK));
 }
 
 MPIU_INLINE int MPIB_check_source(const char *name, int rank, const MPIR_Comm *comm)
 {
     _Static_assert(MPI_ANY_SOURCE == -2 && MPI_PROC_NULL == -1, "the special ranks adjoin 0");
-    return MPIB_UNLESS(rank >= MPI_ANY_SOURCE && rank < comm->remote_size,
+    return MPIB_UNLESS((unsigned)rank + 2 < (unsigned)comm->remote_size + 2,
                        MPIB_bad_rank(name, rank, comm, MPI_ERR_RANK));
 }
 

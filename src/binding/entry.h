@@ -1,6 +1,5 @@
 /* entry.h - what an exported function needs besides checks: its two names, and ways to fail. */
 #pragma once
-#pragma GCC diagnostic ignored "-Wunused-function"
 
 #include "adi/lock.h"
 #include "mpir/errhandler.h"

@@ -14,9 +14,6 @@ struct MPIR_Datatype;
 
 typedef struct MPIR_Attribute MPIR_Attribute;
 
-/* The values of MPI_APPNUM and MPI_UNIVERSE_SIZE. MPI_UNDEFINED leaves the attribute unset. */
-MPIU_EXTERN int MPIR_appnum, MPIR_universe_size;
-
 /* Runs the copy callbacks. After a failure `*to` holds the copies made so far. */
 int MPIR_attributes_copy(int owner, MPIR_Attribute **from, MPIR_Attribute **to);
 

@@ -12,6 +12,7 @@
 #include "mpir/comm.h"
 #include "mpir/datatype.h"
 #include "mpir/errhandler.h"
+#include "pmi/pmi.h"
 #include "util/error.h"
 
 #include <stdlib.h>
@@ -35,8 +36,6 @@ struct MPIR_Attribute {
 
 static MPIU_Pool keyval_pool = MPIU_POOL(Keyval, MPI_KEYVAL_INVALID, 0);
 
-int MPIR_appnum = MPI_UNDEFINED, MPIR_universe_size = MPI_UNDEFINED;
-
 /* Keys */
 
 /* Where the value of a communicator's predefined attribute is, or NULL for any other key. */
@@ -55,9 +54,9 @@ static int *predefined_value(int key)
     case MPI_LASTUSEDCODE:
         return &MPIR_last_used_class;
     case MPI_APPNUM:
-        return &MPIR_appnum;
+        return &MPIU_job.appnum;
     case MPI_UNIVERSE_SIZE:
-        return &MPIR_universe_size;
+        return &MPIU_job.universe_size;
     default:
         return NULL;
     }
@@ -267,7 +266,8 @@ int MPIR_Comm_get_attr(MPIR_Comm *comm, int keyval, void *value, int *flag)
     int *predefined = predefined_value(keyval);
     if (!predefined)
         return get_attr(OWNER(MPIR_OWNER_COMM, comm), keyval, value, flag);
-    *flag = *predefined != MPI_UNDEFINED;
+    bool from_launcher = keyval == MPI_APPNUM || keyval == MPI_UNIVERSE_SIZE;
+    *flag = !from_launcher || *predefined >= 0;
     if (*flag)
         *(int **)value = predefined;
     return MPI_SUCCESS;

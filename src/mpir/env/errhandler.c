@@ -4,6 +4,7 @@
 #include "adi/lock.h"
 #include "mpir/runtime.h"
 #include "mpir/session.h"
+#include "pmi/pmi.h"
 #include "util/error.h"
 
 #include <stdio.h>
@@ -30,8 +31,8 @@ MPIR_Errhandler *MPIR_Errhandler_find(MPI_Errhandler handle)
 static _Noreturn void end_job(const char *call, int code)
 {
     char rank[32] = "";
-    if (MPIR_Comm_find(MPI_COMM_WORLD))
-        snprintf(rank, sizeof rank, "rank %d: ", MPIR_comm_world.rank);
+    if (MPIR_runtime_active())
+        snprintf(rank, sizeof rank, "rank %d: ", MPIU_job.rank);
 
     char cause[MPI_MAX_ERROR_STRING];
     int error_class = MPIR_error_describe(code, cause);
