@@ -2,9 +2,6 @@
 
 #include "binding/check.h"
 
-__attribute__((weak)) MPIU_Pool MPIR_comm_pool, MPIR_group_pool, MPIR_session_pool;
-__attribute__((weak)) MPIR_Comm MPIR_comm_world;
-
 /* Without MPI_COMM_SELF, errors go to the initial handler, which is fatal. */
 static int raise_on_comm(const MPIR_Comm *comm, const char *call, int code)
 {
