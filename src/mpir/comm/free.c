@@ -49,7 +49,7 @@ static int strip(MPIR_Comm *comm)
 int MPIR_Comm_free(MPIR_Comm *comm)
 {
     MPIR_TRY(strip(comm));
-    if (comm->session && comm->object.refs > 1)
+    if (comm->session)
         DL_APPEND(comm->session->lingering, comm);
     MPIR_Comm_release(comm);
     return MPI_SUCCESS;
@@ -75,22 +75,27 @@ static int count_users_requests(const MPIR_Comm *comm)
 }
 
 /* Every operation holds its communicator. Those that the user has no request for are freed
- * requests and buffered sends. */
+ * requests and buffered sends. The running call must hold it too, once. */
 static void settle(MPIR_Comm *comm)
 {
-    if (comm->object.refs == comm->object.user_refs)
+    if (comm->object.refs == 1 + comm->object.user_refs)
         return;
-    MPIR_Comm_hold(comm);
     int lasting_refs = 1 + comm->object.user_refs + count_users_requests(comm);
     for (MPID_Waiter waiter = {0}; comm->object.refs > lasting_refs;)
         MPID_wait_turn(&waiter);
+}
+
+static void hold_and_settle(MPIR_Comm *comm)
+{
+    MPIR_Comm_hold(comm);
+    settle(comm);
     MPIR_Comm_release(comm);
 }
 
 int MPIR_Comm_disconnect(MPIR_Comm *comm)
 {
     MPIR_TRY(strip(comm));
-    settle(comm);
+    settle(comm); /* the binding holds what it frees */
     MPIR_TRY(MPIR_Barrier(comm));
     MPIR_Comm_release(comm);
     return MPI_SUCCESS;
@@ -117,12 +122,12 @@ void comm_settle_session(MPIR_Session *session)
     for (unsigned slot = 0; slot < MPIR_comm_pool.used; slot++) {
         MPIR_Comm *comm = sessions_comm_at(session, slot);
         if (comm)
-            settle(comm);
+            hold_and_settle(comm);
     }
     while (session->lingering) {
         MPIR_Comm *comm = session->lingering;
         DL_DELETE(session->lingering, comm);
         comm->prev = NULL;
-        settle(comm);
+        hold_and_settle(comm);
     }
 }
