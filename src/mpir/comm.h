@@ -34,7 +34,6 @@ typedef struct __attribute__((aligned(MPIU_CACHE_LINE))) MPIR_Comm {
     bool is_inter;
     bool is_low_group;                /* true in exactly one group of an intercommunicator */
     MPIR_Group *group, *remote_group; /* the same in an intracommunicator */
-    struct MPIR_Comm *local_comm;     /* of an intercommunicator: its own group */
     struct MPIR_Errhandler *errhandler;
     struct MPIR_Attribute *attributes;
     struct MPIR_Session *session;          /* NULL in the world model */

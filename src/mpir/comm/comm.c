@@ -15,18 +15,18 @@ MPIR_Comm MPIR_comm_world = {
 MPIR_Comm MPIR_comm_self = {
     .object = {.handle = MPI_COMM_SELF, .key = ~MPI_COMM_SELF, .predefined = true}};
 
-static void set_up(MPIR_Comm *comm, MPIR_Group *group, MPIR_Group *remote_group,
+static void set_up(MPIR_Comm *comm, MPIR_Group *group, MPIR_Group *remote_group, uint64_t context,
                    MPIR_Errhandler *errhandler)
 {
     comm->rank = group->rank;
     comm->size = group->size;
     comm->remote_size = remote_group->size;
-    comm->context = 0;
+    comm->context = context;
     comm->peers = remote_group->peers;
-    comm->is_inter = comm->is_low_group = false;
+    comm->is_inter = group != remote_group;
+    comm->is_low_group = false;
     comm->group = MPIR_Group_hold(group);
     comm->remote_group = MPIR_Group_hold(remote_group);
-    comm->local_comm = NULL;
     comm->errhandler = MPIR_Errhandler_hold(errhandler);
     comm->attributes = NULL;
     comm->session = group->session;
@@ -38,30 +38,35 @@ static void set_up(MPIR_Comm *comm, MPIR_Group *group, MPIR_Group *remote_group,
     comm->name[0] = '\0';
 }
 
-static int allocate(MPIR_Group *group, MPIR_Group *remote_group, MPIR_Errhandler *errhandler,
-                    MPIR_Comm **out)
+static int allocate(MPIR_Group *group, MPIR_Group *remote_group, uint64_t context,
+                    MPIR_Errhandler *errhandler, MPIR_Comm **out)
 {
     MPIR_Comm *comm = MPIU_pool_take(&MPIR_comm_pool);
     if (unlikely(!comm))
         return MPIR_Error(MPI_ERR_NO_MEM, "no memory or handle left for another communicator");
-    set_up(comm, group, remote_group, errhandler);
+    set_up(comm, group, remote_group, context, errhandler);
     *out = comm;
     return MPI_SUCCESS;
 }
 
-int comm_new(MPIR_Group *group, MPIR_Errhandler *errhandler, MPIR_Comm **out)
+int comm_new(MPIR_Group *group, uint64_t context, MPIR_Errhandler *errhandler, MPIR_Comm **out)
 {
-    return allocate(group, group, errhandler, out);
+    return allocate(group, group, context, errhandler, out);
 }
 
-int comm_new_inter(MPIR_Group *group, MPIR_Group *remote_group, bool is_low_group,
-                   MPIR_Errhandler *errhandler, MPIR_Comm **out)
+int comm_new_inter(MPIR_Group *group, uint64_t context, MPIR_Group *remote_group,
+                   uint64_t remote_context, MPIR_Errhandler *errhandler, MPIR_Comm **out)
 {
-    MPIR_Comm *comm;
-    MPIR_TRY(allocate(group, remote_group, errhandler, &comm));
-    comm->is_inter = true;
-    comm->is_low_group = is_low_group;
-    return MPIR_Comm_deliver(comm, comm_new(group, NULL, &comm->local_comm), out);
+    MPIR_TRY(allocate(group, remote_group, MPIU_MIN(context, remote_context), errhandler, out));
+    (*out)->is_low_group = context < remote_context;
+    return MPI_SUCCESS;
+}
+
+int comm_new_like(const MPIR_Comm *comm, uint64_t context, MPIR_Comm **out)
+{
+    MPIR_TRY(allocate(comm->group, comm->remote_group, context, comm->errhandler, out));
+    (*out)->is_low_group = comm->is_low_group;
+    return MPI_SUCCESS;
 }
 
 /* ---- The predefined ones */
@@ -78,9 +83,8 @@ static int start_predefined(MPIR_Comm *comm, int first, int size, uint64_t conte
 {
     MPIR_Group *group;
     MPIR_TRY(MPIR_Group_of_peers(first, size, NULL, &group));
-    set_up(comm, group, group, NULL);
+    set_up(comm, group, group, context, NULL);
     MPIR_Group_release(group);
-    comm->context = context;
     comm->object = (MPIU_Object)MPIU_PREDEFINED(comm->object.handle);
     return MPIR_Comm_set_name(comm, name);
 }

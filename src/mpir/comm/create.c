@@ -9,9 +9,7 @@ static int new_for_members(MPIR_Group *group, uint64_t context, MPIR_Errhandler 
         *out = NULL;
         return MPI_SUCCESS;
     }
-    MPIR_TRY(comm_new(group, errhandler, out));
-    (*out)->context = context;
-    return MPI_SUCCESS;
+    return comm_new(group, context, errhandler, out);
 }
 
 int MPIR_Comm_derive(MPIR_Comm *parent, MPIR_Group *group, MPIR_Comm **out)

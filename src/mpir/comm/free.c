@@ -8,21 +8,18 @@
 
 #include <utlist.h>
 
-/* Accepts one that is only half built. */
 void MPIR_Comm_delete_internal(MPIR_Comm *comm)
 {
     if (comm->prev)
         DL_DELETE(comm->session->lingering, comm);
     MPIR_Coll_state_free(comm);
-    for (int kind = 0; comm->context && kind < MPIR_CONTEXT_KINDS; kind++)
+    for (int kind = 0; kind < MPIR_CONTEXT_KINDS; kind++)
         MPID_context_retire(comm->context + kind);
 
     if (comm->attributes)
         MPIR_attributes_discard(&comm->attributes);
     if (comm->hints)
         MPIR_Info_release(comm->hints);
-    if (comm->local_comm)
-        MPIR_Comm_release(comm->local_comm);
     MPIR_Topology_release(comm->topology);
     MPIR_Errhandler_release(comm->errhandler);
     MPIR_Group_release(comm->remote_group);

@@ -8,15 +8,6 @@
 
 #include <stdlib.h>
 
-int comm_join_groups(MPIR_Group *group, uint64_t context, MPIR_Group *remote_group,
-                     uint64_t remote_context, MPIR_Errhandler *errhandler, MPIR_Comm **out)
-{
-    MPIR_TRY(comm_new_inter(group, remote_group, context < remote_context, errhandler, out));
-    comm_set_contexts(
-        *out, (Contexts){MPIU_MIN(context, remote_context), MPIU_MAX(context, remote_context)});
-    return MPI_SUCCESS;
-}
-
 /* One group's part in making an intercommunicator. */
 typedef struct {
     MPIR_Comm *comm;
@@ -111,8 +102,8 @@ static int meet(const Side *side, MPIR_Comm **out)
     MPIR_TRY(learn_remote_group(side, offers[1].size, &remote_group));
     int err = check_disjoint(group, remote_group);
     if (!err)
-        err = comm_join_groups(group, offers[0].context, remote_group, offers[1].context,
-                               side->comm->errhandler, out);
+        err = comm_new_inter(group, offers[0].context, remote_group, offers[1].context,
+                             side->comm->errhandler, out);
     MPIR_Group_release(remote_group);
     return err;
 }
@@ -196,9 +187,7 @@ int MPIR_Intercomm_merge(MPIR_Comm *comm, int high, MPIR_Comm **out)
         MPIR_TRY(MPIR_Group_union(comm->group, comm->remote_group, &group));
     else
         MPIR_TRY(MPIR_Group_union(comm->remote_group, comm->group, &group));
-    int err = comm_new(group, comm->errhandler, out);
-    if (!err)
-        (*out)->context = words[0].context;
+    int err = comm_new(group, words[0].context, comm->errhandler, out);
     MPIR_Group_release(group);
     return err;
 }

@@ -7,36 +7,23 @@
 #include "util/buffer.h"
 #include "util/error.h"
 
-/* Predefined context ids. */
+/* Predefined context ids. 0 stands for one that is not known yet. */
 enum {
     CONTEXT_WORLD = 1 * MPIR_CONTEXT_KINDS,
     CONTEXT_SELF = 2 * MPIR_CONTEXT_KINDS,
     CONTEXTS_OF_STRINGTAGS = 1 << 15 /* this many, from this one on */
 };
 
-/* A communicator's ids. Both groups of an intercommunicator use `local` for their `local_comm`. */
-typedef struct {
-    uint64_t own, local;
-} Contexts;
+/* ---- comm.c. A new communicator takes references of its own. */
 
-/* ---- comm.c. The new communicator takes references of its own, and has no context yet. */
+int comm_new(MPIR_Group *group, uint64_t context, MPIR_Errhandler *errhandler, MPIR_Comm **out);
 
-int comm_new(MPIR_Group *group, MPIR_Errhandler *errhandler, MPIR_Comm **out);
-int comm_new_inter(MPIR_Group *group, MPIR_Group *remote_group, bool is_low_group,
-                   MPIR_Errhandler *errhandler, MPIR_Comm **out);
+/* From two groups that have each brought a new context id. */
+int comm_new_inter(MPIR_Group *group, uint64_t context, MPIR_Group *remote_group,
+                   uint64_t remote_context, MPIR_Errhandler *errhandler, MPIR_Comm **out);
 
-MPIU_INLINE void comm_set_contexts(MPIR_Comm *comm, Contexts contexts)
-{
-    comm->context = contexts.own;
-    if (comm->is_inter)
-        comm->local_comm->context = contexts.local;
-}
-
-/* ---- inter.c */
-
-/* An intercommunicator, from two groups that have each brought a new context id. */
-int comm_join_groups(MPIR_Group *group, uint64_t context, MPIR_Group *remote_group,
-                     uint64_t remote_context, MPIR_Errhandler *errhandler, MPIR_Comm **out);
+/* With the groups and the error handler of `comm`. */
+int comm_new_like(const MPIR_Comm *comm, uint64_t context, MPIR_Comm **out);
 
 /* ---- free.c */
 

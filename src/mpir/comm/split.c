@@ -18,7 +18,7 @@ typedef struct {
 } Wish;
 
 enum {
-    WISHES_ON_STACK = 256
+    WISHES_ON_STACK = 64
 };
 
 /* The processes of one group that chose a colour. */
@@ -58,48 +58,24 @@ static int select_part(MPIR_Group *whole, Wish wishes[], int color, Part *part)
     return MPIR_Group_build(&builder, whole->session, &part->group);
 }
 
-/* Those of the remote group that share this process's colour. The group stays NULL without one. */
-static int gather_part(MPIR_Comm *comm, const Wish *own, Part *part)
+static int split_intra(MPIR_Comm *comm, int color, Wish wishes[], MPIR_Comm **out)
 {
-    Wish on_stack[WISHES_ON_STACK], *wishes = on_stack;
-    if (comm->remote_size > WISHES_ON_STACK &&
-        !(wishes = reallocarray(NULL, comm->remote_size, sizeof *wishes)))
-        return MPIR_Error(MPI_ERR_NO_MEM, "no memory to split %d processes", comm->remote_size);
-
-    MPIR_Datatype *byte = MPIR_Datatype_builtin(MPI_BYTE);
-    int err = MPIR_Allgather(own, sizeof *own, byte, wishes, sizeof *own, byte, comm);
-    if (!err && own->color != MPI_UNDEFINED)
-        err = select_part(comm->remote_group, wishes, own->color, part);
-    if (wishes != on_stack)
-        free(wishes);
-    return err;
-}
-
-static int split_intra(MPIR_Comm *comm, const Wish *own, MPIR_Comm **out)
-{
-    Part part = {0};
-    MPIR_TRY(gather_part(comm, own, &part));
-    if (!part.group) {
-        *out = NULL;
-        return MPI_SUCCESS;
-    }
-    int err = comm_new(part.group, comm->errhandler, out);
-    if (!err)
-        (*out)->context = part.context;
+    Part part;
+    MPIR_TRY(select_part(comm->group, wishes, color, &part));
+    int err = comm_new(part.group, part.context, comm->errhandler, out);
     MPIR_Group_release(part.group);
     return err;
 }
 
-static int split_inter(MPIR_Comm *comm, const Wish *own, MPIR_Comm **out)
+/* The remote group's wishes are followed by the local group's. */
+static int split_inter(MPIR_Comm *comm, int color, Wish wishes[], MPIR_Comm **out)
 {
-    Part local = {0}, remote = {0};
-    int err = gather_part(comm->local_comm, own, &local);
-    if (!err)
-        err = gather_part(comm, own, &remote);
-
-    if (!err && remote.group && remote.group->size > 0)
-        err = comm_join_groups(local.group, local.context, remote.group, remote.context,
-                               comm->errhandler, out);
+    Part local = {0}, remote;
+    MPIR_TRY(select_part(comm->remote_group, wishes, color, &remote));
+    int err = select_part(comm->group, wishes + comm->remote_size, color, &local);
+    if (!err && remote.group->size > 0)
+        err = comm_new_inter(local.group, local.context, remote.group, remote.context,
+                             comm->errhandler, out);
     else if (!err)
         *out = NULL;
     MPIR_Group_release(local.group);
@@ -107,11 +83,45 @@ static int split_inter(MPIR_Comm *comm, const Wish *own, MPIR_Comm **out)
     return err;
 }
 
+static int gather_wishes(MPIR_Comm *comm, const Wish *own, Wish wishes[])
+{
+    MPIR_Datatype *byte = MPIR_Datatype_builtin(MPI_BYTE);
+    MPIR_TRY(MPIR_Allgather(own, sizeof *own, byte, wishes, sizeof *own, byte, comm));
+    /* Each group of an intercommunicator now has the other's, and hands them back in its turn. */
+    for (int turn = 0; comm->is_inter && turn < 2; turn++) {
+        if (turn == comm->is_low_group)
+            MPIR_TRY(MPIR_Bcast_to_all(wishes, comm->remote_size * sizeof *own, comm, true));
+        else
+            MPIR_TRY(MPIR_Bcast_to_all(wishes + comm->remote_size, comm->size * sizeof *own, comm,
+                                       false));
+    }
+    return MPI_SUCCESS;
+}
+
+static int split(MPIR_Comm *comm, int color, int key, Wish wishes[], MPIR_Comm **out)
+{
+    Wish own = {.color = color, .key = key, .context = MPID_context_mint()};
+    MPIR_TRY(gather_wishes(comm, &own, wishes));
+    if (color == MPI_UNDEFINED) {
+        *out = NULL;
+        return MPI_SUCCESS;
+    }
+    return comm->is_inter ? split_inter(comm, color, wishes, out)
+                          : split_intra(comm, color, wishes, out);
+}
+
 int MPIR_Comm_split(MPIR_Comm *comm, int color, int key, MPIR_Comm **out)
 {
     if (color < 0 && color != MPI_UNDEFINED)
         return MPIR_Error(MPI_ERR_ARG, "color is %d, which is negative and not MPI_UNDEFINED",
                           color);
-    Wish own = {.color = color, .key = key, .context = MPID_context_mint()};
-    return comm->is_inter ? split_inter(comm, &own, out) : split_intra(comm, &own, out);
+    size_t count = (size_t)comm->size + (comm->is_inter ? comm->remote_size : 0);
+    Wish on_stack[WISHES_ON_STACK];
+    Wish *wishes = count <= WISHES_ON_STACK ? on_stack : reallocarray(NULL, count, sizeof *wishes);
+    if (!wishes)
+        return MPIR_Error(MPI_ERR_NO_MEM, "no memory to split %zu processes", count);
+    int err = split(comm, color, key, wishes, out);
+    if (wishes != on_stack)
+        free(wishes);
+    return err;
 }

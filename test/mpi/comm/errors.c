@@ -126,9 +126,9 @@ static void topologies(void)
     EXPECT_CLASS(MPI_Cartdim_get(WORLD, out), MPI_ERR_TOPOLOGY);
     EXPECT_CLASS(MPI_Graph_create(WORLD, 2, (int[]){1, 0}, zeros, false, &comm), MPI_ERR_ARG);
     EXPECT_CLASS(MPI_Graph_create(WORLD, 1, ones, ones, false, &comm), MPI_ERR_RANK);
-    EXPECT_CLASS(MPI_Dist_graph_create(WORLD, 1, zeros, ones, (int[]){4}, ones, MPI_INFO_NULL,
-                                       false, &comm),
-                 MPI_ERR_RANK);
+    EXPECT_CLASS(
+        MPI_Dist_graph_create(WORLD, 1, zeros, ones, (int[]){4}, ones, MPI_INFO_NULL, false, &comm),
+        MPI_ERR_RANK);
     EXPECT_CLASS(MPI_Dist_graph_create(WORLD, 1, zeros, ones, zeros, MPI_WEIGHTS_EMPTY,
                                        MPI_INFO_NULL, false, &comm),
                  MPI_ERR_ARG);

@@ -56,7 +56,7 @@ int main(void)
     expect_guided(MPI_COMM_TYPE_HW_GUIDED, "hwloc://Package", package);
     expect_guided(MPI_COMM_TYPE_RESOURCE_GUIDED, "core", package);
     expect_guided(MPI_COMM_TYPE_HW_GUIDED, "hwloc://L3Cache", nobody);
-    expect_guided(MPI_COMM_TYPE_HW_GUIDED, "no such thing", nobody);
+    expect_guided(MPI_COMM_TYPE_HW_GUIDED, "hwloc://Teapot", nobody);
     expect_guided(world_rank == 2 ? MPI_UNDEFINED : MPI_COMM_TYPE_HW_GUIDED, "hwloc://PU",
                   world_rank == 0 ? every(0, 1, 1) : every(1, 1, 2));
 
