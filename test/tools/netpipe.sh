@@ -7,8 +7,8 @@ command -v NPmpich2 >/dev/null || skip "NPmpich2 is missing (Debian: netpipe-mpi
 [[ $CFLAGS != *-fsanitize* ]] || skip "a prebuilt program cannot load a sanitized library"
 lib=$("$STAGED/bin/mpicc" --showme:libdirs)
 
-# Plain, with receives posted early, with synchronous sends, and from any source.
-for mode in "" -a -S -z; do
+# Plain, with receives posted early, and with synchronous sends. (-z hangs on MPICH too.)
+for mode in "" -a -S; do
     run 0 "$STAGED/bin/mpiexec" -n 2 env LD_LIBRARY_PATH="$lib" LD_DEBUG=libs \
         LD_DEBUG_OUTPUT="$scratch/loader" NPmpich2 -i -n 5 -u 4194304 ${mode:+"$mode"}
     [[ $output != *failed* ]] || fail "$output"
@@ -16,5 +16,5 @@ for mode in "" -a -S -z; do
 done
 
 loaded=$(sed -n 's|.*calling init: \(.*/libmpi[^/]*\)$|\1|p' loader.*)
-[[ $(grep -cF "$lib/" <<<"$loaded") == 8 && $(wc -l <<<"$loaded") == 8 ]] ||
-    fail "the 8 ranks loaded: $loaded"
+[[ $(grep -cF "$lib/" <<<"$loaded") == 6 && $(wc -l <<<"$loaded") == 6 ]] ||
+    fail "the 6 ranks loaded: $loaded"
