@@ -53,7 +53,7 @@ int MPIB_check_elements(const char *name, MPIR_Counts values, MPI_Count length, 
 
 MPIU_INLINE int MPIB_check_any_tag(const char *name, int tag)
 {
-    _Static_assert(MPI_ANY_TAG == -1, "one comparison covers tags and the wildcard");
+    _Static_assert(MPI_ANY_TAG + 1 == 0, "one comparison covers tags and the wildcard");
     return MPIB_UNLESS(tag >= MPI_ANY_TAG, MPIB_negative(name, tag, MPI_ERR_TAG));
 }
 
@@ -88,14 +88,14 @@ MPIU_INLINE int MPIB_find_committed(const char *name, MPI_Datatype handle, MPI_C
 
 MPIU_INLINE int MPIB_check_dest(const char *name, int rank, const MPIR_Comm *comm)
 {
-    _Static_assert(MPI_PROC_NULL == -1, "one comparison covers the ranks and the null process");
+    _Static_assert(MPI_PROC_NULL + 1 == 0, "one comparison covers the ranks and the null process");
     return MPIB_UNLESS((unsigned)rank + 1 <= (unsigned)comm->remote_size,
                        MPIB_bad_rank(name, rank, comm, MPI_ERR_RANK));
 }
 
 MPIU_INLINE int MPIB_check_source(const char *name, int rank, const MPIR_Comm *comm)
 {
-    _Static_assert(MPI_ANY_SOURCE == -2 && MPI_PROC_NULL == -1, "the special ranks adjoin 0");
+    _Static_assert(MPI_ANY_SOURCE + 2 == 0 && MPI_PROC_NULL + 1 == 0, "the special ranks adjoin 0");
     return MPIB_UNLESS((unsigned)rank + 2 < (unsigned)comm->remote_size + 2,
                        MPIB_bad_rank(name, rank, comm, MPI_ERR_RANK));
 }
