@@ -156,6 +156,8 @@ static void test_overflow(void)
     for (int i = 0; i < LENGTH(codes); i++)
         EXPECT_CLASS(codes[i], MPI_ERR_VALUE_TOO_LARGE);
     EXPECT_EQ(type, MPI_DATATYPE_NULL);
+    EXPECT_CLASS(MPI_Status_set_elements_c(&(MPI_Status){0}, MPI_INT, LLONG_MAX / 2),
+                 MPI_ERR_COUNT);
 }
 
 /* Each level adds a byte before the others, so that no two loops can merge. */
@@ -199,6 +201,7 @@ static void test_bad_arguments(void)
     int codes[] = {subarray(4, 5, 0, MPI_ORDER_C),
                    subarray(4, 2, 3, MPI_ORDER_C),
                    subarray(4, 2, 1, 0),
+                   MPI_Type_create_subarray(0, data, data, data, MPI_ORDER_C, MPI_INT, &type),
                    darray(2, 2, MPI_DISTRIBUTE_CYCLIC, 1, 2),
                    darray(2, 0, MPI_DISTRIBUTE_CYCLIC, 1, 3),
                    darray(2, 0, MPI_DISTRIBUTE_CYCLIC, 1, 0),
@@ -297,6 +300,32 @@ static int count_deletion(MPI_Datatype type, int keyval, void *value, void *stat
     return MPI_SUCCESS;
 }
 
+static int refuse_copy(MPI_Datatype type, int keyval, void *state, void *value, void *copy,
+                       int *flag)
+{
+    (void)type, (void)keyval, (void)state, (void)value, (void)copy, (void)flag;
+    return MPI_ERR_OTHER;
+}
+
+/* The copy that was made before the failure is deleted. One is, in whichever order they are made.
+ */
+static void test_failed_dup(void)
+{
+    int keyvals[3];
+    MPI_Datatype type, dup = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous(2, MPI_INT, &type);
+    for (int i = 0; i < LENGTH(keyvals); i++) {
+        MPI_Type_create_keyval(i == 1 ? refuse_copy : MPI_TYPE_DUP_FN, count_deletion, &keyvals[i],
+                               NULL);
+        MPI_Type_set_attr(type, keyvals[i], NULL);
+        MPI_Type_free_keyval(&keyvals[i]);
+    }
+    deletions = 0;
+    EXPECT_CLASS(MPI_Type_dup(type, &dup), MPI_ERR_OTHER);
+    EXPECT(dup == MPI_DATATYPE_NULL && deletions == 1);
+    MPI_Type_free(&type);
+}
+
 static void test_names_and_attributes(void)
 {
     char name[2 * MPI_MAX_OBJECT_NAME] = {0};
@@ -362,6 +391,7 @@ int main(void)
     test_external_conversions();
     test_by_properties();
     test_names_and_attributes();
+    test_failed_dup();
     test_removed_calls();
     return MPI_Finalize();
 }
