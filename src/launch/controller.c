@@ -71,12 +71,23 @@ static MPIU_PRINTF(1) void explain(const char *format, ...)
 
 static void terminate_ranks(void)
 {
-    if (!outcome.ending)
-        explain("ended the processes that the ranks left running");
     ask_ranks_to_end(SIGTERM);
 }
 
-static Timer termination = {.expired = terminate_ranks};
+static void terminate_leftovers(void);
+static Timer leftovers = {.expired = terminate_leftovers};
+
+static void terminate_leftovers(void)
+{
+    if (outcome.ending || outcome.processes_gone)
+        return;
+    if (!output_is_written()) { /* they may only be waiting for our reader */
+        timer_start(&leftovers, LEFTOVERS_MS);
+        return;
+    }
+    explain("ended the processes that the ranks left running");
+    terminate_ranks();
+}
 
 static void record_status(int status)
 {
@@ -86,6 +97,7 @@ static void record_status(int status)
 
 static void end_job(int status)
 {
+    static Timer termination = {.expired = terminate_ranks};
     if (outcome.ending)
         return;
     outcome.ending = true;
@@ -126,8 +138,8 @@ static void on_entered_barrier(void)
 
 static void on_ended(int rank, int wait_status, Phase phase)
 {
-    if (++ranks_ended == job->size && !outcome.ending)
-        timer_start(&termination, LEFTOVERS_MS);
+    if (++ranks_ended == job->size)
+        timer_start(&leftovers, LEFTOVERS_MS);
     if (outcome.ending)
         return;
 
