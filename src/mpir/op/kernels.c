@@ -81,11 +81,13 @@
     KERNEL(complex_clones, prod_complex_##name, MPIR_COMPLEX(Type), \
            o->re = l.re * r.re - l.im * r.im, o->im = l.re * r.im + l.im * r.re)
 
-/* Of equal values, the one with the lower index wins. */
+/* Of equal values, the one with the lower index wins. A table picks it, as a branch would often be
+ * guessed wrong. The kernel's pointers are already one item on. */
 #define LOCATION_KERNEL(name, Value, Index, beats) \
     KERNEL(SCALAR, name, MPIR_PAIR(Value, Index), \
            bool is_left = (l.value beats r.value) | ((l.value == r.value) & (l.index < r.index)); \
-           o->value = is_left ? l.value : r.value, o->index = is_left ? l.index : r.index)
+           const Item *winner = (const Item *[]){rights, lefts}[is_left] - 1; \
+           o->value = winner->value, o->index = winner->index)
 #define PAIR_KERNELS(name, Value, Index) \
     LOCATION_KERNEL(maxloc_##name, Value, Index, >) \
     LOCATION_KERNEL(minloc_##name, Value, Index, <)
