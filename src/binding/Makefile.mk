@@ -31,12 +31,17 @@ MAINTAINERCLEANFILES = $(BINDING_SOURCES) $(BINDING_INCLUDES) $(BINDING_UNBUILT)
 
 # The generator touches only the outputs that change, so a stamp records when it ran.
 $(BINDING_STAMP): $(BINDING_INPUTS) configure.ac
+	@test '$(PYTHON)' != : || { echo 'Generating the bindings needs Python 3.9' >&2; exit 1; }
 	$(AM_V_GEN)PYTHONPATH=$(srcdir)/src/binding $(PYTHON) -B -m generator $(srcdir) $(VERSION)
 	@touch $@
 $(BINDING_SOURCES) $(BINDING_INCLUDES) $(BINDING_UNBUILT): | $(BINDING_STAMP)
 
-# Make updates what it includes before any goal, so even a single object finds mpi.h.
--include $(BINDING_STAMP)
+# Make updates what it includes before any goal, so even a single object finds mpi.h. It would
+# not look in the source tree for an included stamp, hence the second file.
+-include src/binding/generated.mk
+CLEANFILES += src/binding/generated.mk
+src/binding/generated.mk: $(BINDING_STAMP)
+	@$(MKDIR_P) $(@D) && touch $@
 
 .PHONY: update-unbuilt
 update-unbuilt: $(BINDING_UNBUILT)
