@@ -3,6 +3,10 @@
 
 #include "mpir/info.h"
 
+/* Withdraws the handles of communicators that the program has not freed. So a valid communicator
+ * proves that the runtime is active, and calls that have one need not ask. */
+void MPIR_env_finalize(void);
+
 double MPIR_Wtime(void);
 double MPIR_Wtick(void);
 

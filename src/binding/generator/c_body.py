@@ -163,8 +163,10 @@ class Body:
 
     def lines(self) -> list[str]:
         lines = self.locals()
-        # A hot call finds out from its first handle, which is not valid then.
-        if not self.procedure.flags.keys() & {"anytime", "hot"}:
+        # No communicator is valid unless MPI is running, so its lookup is check enough.
+        comm = self.procedure.comm
+        has_comm = comm and not comm.modifiers & {"optional", "unchecked"}
+        if not has_comm and not self.procedure.flags.keys() & {"anytime", "hot"}:
             lines.append("MPIR_TRY(MPIB_check_active());")
         self.check_all()
         for conditions, steps in groupby(self.steps, key=lambda step: step[0]):

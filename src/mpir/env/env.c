@@ -1,6 +1,7 @@
 /* env.c - time, versions, names, memory and addresses. */
 #include "mpir/env.h"
 
+#include "mpir/comm.h"
 #include "util/error.h"
 
 #include <mpix.h>
@@ -8,6 +9,12 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 #include <time.h>
+
+void MPIR_env_finalize(void)
+{
+    for (unsigned i = 0; i < MPIR_comm_pool.used; i++)
+        MPIR_comm_pool.slots[i]->key = ~MPIR_comm_pool.slots[i]->handle;
+}
 
 static double seconds(struct timespec time)
 {

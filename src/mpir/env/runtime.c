@@ -2,6 +2,7 @@
 #include "mpir/runtime.h"
 
 #include "coll/coll.h"
+#include "mpir/env.h"
 #include "mpir/pt2pt.h"
 #include "pmi/pmi.h"
 
@@ -51,6 +52,7 @@ static void end_modules(void)
     MPIR_Bsend_buffer_close(&MPIR_process_send_buffer);
     MPIR_coll_finalize();
     MPIR_datatype_finalize();
+    MPIR_env_finalize();
 }
 
 int MPIR_runtime_acquire(void)

@@ -47,7 +47,11 @@ int main(int argc, char **argv)
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    MPI_Comm leaked;
+    MPI_Comm_dup(MPI_COMM_WORLD, &leaked);
     MPI_Finalize();
+    if (chosen("late-on-leaked"))
+        MPI_Send(&value, 1, MPI_INT, 0, 0, leaked);
     if (chosen("late"))
         MPI_Recv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }

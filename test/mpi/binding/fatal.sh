@@ -27,3 +27,4 @@ expect unbuilt 44 'rank 1: MPIX_Comm_revoke: Meridian MPI does not provide this 
 expect self 2 'rank 1: MPI_Type_contiguous: count is -1'
 expect abort 12 'rank 1: MPI_Comm_size: size is NULL'
 expect late 15 'MPI_Recv: called after MPI_Finalize'
+expect late-on-leaked 15 'MPI_Send: called after MPI_Finalize'
