@@ -81,6 +81,19 @@ static void communicators(void)
     EXPECT_CLASS(MPI_Intercomm_create(WORLD, 0, WORLD, 1, 0, &comm), MPI_ERR_RANK);
     EXPECT_CLASS(MPI_Intercomm_create(WORLD, 0, WORLD, 1, MPI_ANY_TAG, &comm), MPI_ERR_TAG);
 
+    /* Rank 2 is in both groups. */
+    MPI_Comm pairs[2];
+    for (int leader = 0; leader < 2; leader++)
+        MPI_Comm_split(WORLD, world_rank == leader || world_rank == 2 ? 0 : MPI_UNDEFINED, 0,
+                       &pairs[leader]);
+    for (int leader = 0; leader < 2; leader++) {
+        if (pairs[leader] == MPI_COMM_NULL)
+            continue;
+        EXPECT_CLASS(MPI_Intercomm_create(pairs[leader], 0, WORLD, !leader, 0, &comm),
+                     MPI_ERR_COMM);
+        MPI_Comm_free(&pairs[leader]);
+    }
+
     MPI_Comm inter;
     MPI_Intercomm_create(MPI_COMM_SELF, 0, WORLD, world_rank ^ 1, 0, &inter);
     EXPECT_CLASS(MPI_Cart_create(inter, 0, NULL, NULL, false, &comm), MPI_ERR_COMM);

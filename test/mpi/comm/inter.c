@@ -1,5 +1,5 @@
 /* Intercommunicators: making, merging, and the other constructors on them. */
-// ranks: 2 3 8
+// ranks: 2 3 8 66
 // ranks: 5 with DCMF_EAGER=0
 #include "members.h"
 

@@ -4,7 +4,7 @@
 #include "../expect.h"
 
 enum {
-    MAX_RANKS = 64
+    MAX_RANKS = 72
 };
 
 /* World ranks in order. */
