@@ -123,6 +123,7 @@ int MPIR_Group_difference(MPIR_Group *group1, MPIR_Group *group2, MPIR_Group **o
 /* The ranks that a call names: a list, or else ranges. */
 typedef struct {
     int n;
+    bool by_ranges;
     const int *ranks;
     int (*ranges)[3];
 } Choice;
@@ -134,7 +135,7 @@ typedef struct {
 
 static int read_run(const Choice *choice, int at, Run *run)
 {
-    if (!choice->ranges) {
+    if (!choice->by_ranges) {
         *run = (Run){choice->ranks[at], 1, 1};
         return MPI_SUCCESS;
     }
@@ -150,7 +151,7 @@ static int read_run(const Choice *choice, int at, Run *run)
 static int mark_chosen(const MPIR_Group *group, const Choice *choice, bool chosen[],
                        MPIR_Group_builder *builder)
 {
-    const char *array = choice->ranges ? "ranges" : "ranks";
+    const char *array = choice->by_ranges ? "ranges" : "ranks";
     for (int at = 0; at < choice->n; at++) {
         Run run;
         MPIR_TRY(read_run(choice, at, &run));
@@ -198,10 +199,10 @@ int MPIR_Group_excl(const MPIR_Group *group, int n, const int ranks[], MPIR_Grou
 
 int MPIR_Group_range_incl(const MPIR_Group *group, int n, int ranges[][3], MPIR_Group **out)
 {
-    return choose(group, (Choice){.n = n, .ranges = ranges}, true, out);
+    return choose(group, (Choice){.n = n, .by_ranges = true, .ranges = ranges}, true, out);
 }
 
 int MPIR_Group_range_excl(const MPIR_Group *group, int n, int ranges[][3], MPIR_Group **out)
 {
-    return choose(group, (Choice){.n = n, .ranges = ranges}, false, out);
+    return choose(group, (Choice){.n = n, .by_ranges = true, .ranges = ranges}, false, out);
 }

@@ -59,7 +59,7 @@ static void creates(void)
 
     /* Overlapping groups with one tag, which a pending wildcard receive must not disturb. */
     MPI_Request wildcard;
-    MPI_Comm made[MAX_RANKS];
+    MPI_Comm made[MAX_RANKS] = {0};
     MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, reversed, &wildcard);
     for (int first = 0; first < world_size; first++) {
         group = group_of(world, every(first, 1, world_size));
