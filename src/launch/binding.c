@@ -69,7 +69,7 @@ static void plan_default(int ranks)
 {
     int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
     int cores = (int)hwloc_get_nbobjs_by_depth(topology, depth);
-    if (ranks < cores)
+    if (ranks % cores && ranks % hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU))
         return;
 
     cpus = allocate(ranks, sizeof(hwloc_cpuset_t));

@@ -1,8 +1,8 @@
 /* binding.h - chooses the CPUs of each rank on this host, inside the set that mpiexec inherited.
  *
- * By default ranks are bound only if there are at least two and they leave no core idle. Then
- * the kernel has no better place to move one to, and nor would another job have. With cores to
- * spare the kernel places the ranks, since it alone sees the other jobs and the ranks' threads.
+ * By default ranks are bound only if there are at least two and they fill the cores evenly. Then
+ * there is no better place to move one to, whatever else runs. Otherwise the kernel places them:
+ * it alone sees other jobs and the ranks' threads, and it can share out a remainder over time.
  */
 #pragma once
 

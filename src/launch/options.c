@@ -220,8 +220,8 @@ static void show_help(void)
         printf("%*s%s\n", *options[i].help ? 36 - used : 0, "", options[i].help);
     }
     puts("\nEvery option takes one dash or two. Ranks are bound by default only when they fill\n"
-         "the cores that mpiexec may use. Rank 0 reads stdin. The first rank to fail ends\n"
-         "the job and gives the exit status.");
+         "mpiexec's cores evenly. Rank 0 reads stdin. The first rank to fail ends the job\n"
+         "and gives the exit status.");
     exit_after_printing();
 }
 

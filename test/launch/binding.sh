@@ -16,6 +16,7 @@ machine='package:2 numa:1 l3:1 core:2 pu:2'
 places '-' -n 1
 places '- - -' -n 3
 places '0-1 2-3 4-5 6-7' -n 4
+places '- - - - -' -n 5
 places '0 1 2 3 4 5 6 7' -n 8
 places '0 0 1 1 2 2 3 3 4 4 5 5 6 6 7 7' -n 16
 places '- - - -' -n 4 --bind-to none
