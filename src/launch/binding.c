@@ -64,12 +64,20 @@ static bool surely_leaves_cores_idle(int ranks)
            ranks * THREADS_PER_CORE_MAX < CPU_COUNT(&inherited);
 }
 
+static int count_objects(Level level)
+{
+    int count = hwloc_get_nbobjs_by_type(topology, types[level]);
+    if (count <= 0)
+        die(STATUS_USAGE, "cannot place ranks by %s: this machine reports none", level_name(level));
+    return count;
+}
+
 /* A core each, or else even blocks of neighbouring ranks. */
 static void plan_default(int ranks)
 {
     int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
     int cores = (int)hwloc_get_nbobjs_by_depth(topology, depth);
-    if (ranks % cores && ranks % hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU))
+    if (ranks % cores && ranks % count_objects(LEVEL_HWTHREAD))
         return;
 
     cpus = allocate(ranks, sizeof(hwloc_cpuset_t));
@@ -79,14 +87,6 @@ static void plan_default(int ranks)
     else
         for (int rank = 0; rank < ranks; rank++)
             cpus[rank] = hwloc_get_obj_by_depth(topology, depth, rank)->cpuset;
-}
-
-static int count_objects(Level level)
-{
-    int count = hwloc_get_nbobjs_by_type(topology, types[level]);
-    if (count <= 0)
-        die(STATUS_USAGE, "cannot place ranks by %s: this machine reports none", level_name(level));
-    return count;
 }
 
 /* The CPUs of the domain's `turn`th run of `width` objects, starting over when they run out. */
