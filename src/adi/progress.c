@@ -1,7 +1,6 @@
 /* progress.c - one pass over everything that can move, and the receive that skips that pass. */
 #include "adi/adi.h"
 #include "adi/wait.h"
-#include "util/cpus.h"
 
 static MPID_Task *first_task, **end_of_tasks = &first_task;
 
@@ -45,10 +44,11 @@ static MPIU_NOINLINE void drain_ring(MPID_Peer *peer)
 {
     Ring_end *reader = &peer->shm.reader;
     MPID_Room room = ring_next(reader);
-    int budget = RING_SLOTS;
-    do
+    for (int budget = RING_SLOTS;; ring_read_ahead(reader)) {
         deliver(peer, reader, &room);
-    while (match_has_receives() && --budget && shm_peek(reader, &room));
+        if (!match_has_receives() || !--budget || !shm_peek(reader, &room))
+            return;
+    }
 }
 
 static MPIU_NOINLINE void drain_queue(void)
@@ -119,18 +119,17 @@ MPIU_INLINE bool has_other_work(const MPID_Peer *peer)
     return first_task || !list_is_empty(&MPID_backlogged) || shm_has_other_packets(&peer->shm);
 }
 
-/* Watches one ring for a moment, as long as nothing else needs attention. */
+/* Watches one ring for a moment, as long as nothing else needs attention. So short a spin
+ * does not pause: that was measured to cost a second transfer of the line. */
 MPIU_INLINE bool await_packet(const MPID_Peer *peer, const MPID_Room *room)
 {
     if (ring_is_published(room))
         return true;
     if (unlikely(MPID_bias.by_mutex) && MPID_lock_is_contended())
         return false;
-    for (int spins = MPID_waiting.ring_spins; spins && !has_other_work(peer); spins--) {
-        MPIU_cpu_relax();
+    for (int spins = MPID_waiting.ring_spins; spins && !has_other_work(peer); spins--)
         if (ring_is_published(room))
             return true;
-    }
     return false;
 }
 

@@ -13,9 +13,9 @@ MPID_Link MPID_backlogged = MPID_EMPTY_LIST(MPID_backlogged);
 /* Several packets let the receiver copy out while the sender copies in, but each has its cost. */
 static uint32_t data_per_packet(size_t message_bytes)
 {
-    const size_t least = 8 << 10;
-    size_t quarter = MPIU_ROUND_UP(message_bytes / 4, least);
-    return (uint32_t)MPIU_MIN(MPIU_MAX(quarter, least), RING_MAX_DATA);
+    const size_t least = 16 << 10;
+    size_t third = MPIU_ROUND_UP(message_bytes / 3, (size_t)4096);
+    return (uint32_t)MPIU_MIN(MPIU_MAX(third, least), RING_MAX_DATA);
 }
 
 static bool is_one_packet(size_t bytes)
@@ -34,7 +34,7 @@ static void send_data(MPID_Peer *peer, const MPID_Room *room, MPID_Control heade
 {
     /* Data first: the receiver is polling the packet's line, and would take it away meanwhile. */
     if (length)
-        MPIU_buffer_read(buffer, offset, length, room->data);
+        shm_fill(room, buffer, offset, length);
     MPID_Packet *packet = room->packet;
     packet->kind = header.kind;
     packet->length = length;
@@ -42,26 +42,7 @@ static void send_data(MPID_Peer *peer, const MPID_Room *room, MPID_Control heade
     packet->bytes = header.bytes;
     packet->send_ticket = header.send_ticket;
     packet->recv_ticket = header.recv_ticket;
-    shm_publish(&peer->shm, room);
-}
-
-bool send_whole(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *buffer)
-{
-    MPID_Peer *peer = MPID_peer(peer_index);
-    size_t bytes = buffer->bytes;
-    bool is_short = bytes <= MPIU_SHORT_COPY;
-    MPID_Room room;
-    if (!is_one_packet(bytes) || !may_be_eager(peer, bytes) || !list_is_empty(&peer->backlog) ||
-        !shm_reserve(&peer->shm, is_short ? 0 : (uint32_t)bytes, &room))
-        return false;
-
-    peer->credit -= MPID_credit_cost(bytes);
-    if (is_short)
-        send_short(peer, &room, envelope, buffer);
-    else
-        send_data(peer, &room, (MPID_Control){MPID_PACKET_EAGER, .bytes = bytes}, envelope, buffer,
-                  0, (uint32_t)bytes);
-    return true;
+    shm_publish_data(&peer->shm, room, length);
 }
 
 static bool carries_data(MPID_Packet_kind kind)
@@ -91,10 +72,15 @@ static size_t send_next_packet(MPID_Peer *peer)
                            request->bytes};
     size_t left = carries_data(header.kind) ? request->bytes - request->moved : 0;
     uint32_t length = (uint32_t)MPIU_MIN(left, data_per_packet(request->bytes));
+    bool is_short =
+        header.kind == MPID_PACKET_EAGER && !header.send_ticket && length <= MPIU_SHORT_COPY;
     MPID_Room room;
-    if (!shm_reserve(&peer->shm, length, &room))
+    if (!shm_reserve(&peer->shm, is_short ? 0 : length, &room))
         return 0;
-    send_data(peer, &room, header, request->envelope, &request->buffer, request->moved, length);
+    if (is_short)
+        send_short(peer, &room, request->envelope, &request->buffer);
+    else
+        send_data(peer, &room, header, request->envelope, &request->buffer, request->moved, length);
 
     bool needs_answer = request->stage == MPID_STAGE_UNSENT && request->send_ticket;
     request->stage = needs_answer ? MPID_STAGE_AWAITING : MPID_STAGE_MOVING;
@@ -126,6 +112,32 @@ bool send_backlogs(void)
         sent |= send_backlog(MPIU_CONTAINER(link, MPID_Peer, backlogged));
     }
     return sent;
+}
+
+MPIU_INLINE bool clear_backlog(MPID_Peer *peer)
+{
+    if (unlikely(!list_is_empty(&peer->backlog)) && send_backlog(peer))
+        MPID_wake_threads();
+    return list_is_empty(&peer->backlog);
+}
+
+bool send_whole(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *buffer)
+{
+    MPID_Peer *peer = MPID_peer(peer_index);
+    size_t bytes = buffer->bytes;
+    bool is_short = bytes <= MPIU_SHORT_COPY;
+    MPID_Room room;
+    if (!is_one_packet(bytes) || !may_be_eager(peer, bytes) || !clear_backlog(peer) ||
+        !shm_reserve(&peer->shm, is_short ? 0 : (uint32_t)bytes, &room))
+        return false;
+
+    peer->credit -= MPID_credit_cost(bytes);
+    if (is_short)
+        send_short(peer, &room, envelope, buffer);
+    else
+        send_data(peer, &room, (MPID_Control){MPID_PACKET_EAGER, .bytes = bytes}, envelope, buffer,
+                  0, (uint32_t)bytes);
+    return true;
 }
 
 void MPID_send_start(MPID_Request *request, int peer_index, MPID_Envelope envelope,

@@ -9,7 +9,7 @@
 #include <sched.h>
 
 enum {
-    RING_SPINS = 256,
+    RING_SPINS = 1024,
     TURNS_PER_CLOCK = 16,
     RATIONED_PATIENCE = 50 * MPIU_MICROSECOND,
     SHORT_SLEEP = MPIU_MILLISECOND,

@@ -1,5 +1,42 @@
 #include "util/buffer.h"
 
+enum {
+    STAGE_BYTES = 8192
+};
+
+typedef char Vector __attribute__((vector_size(MPIU_SHORT_COPY), aligned(1), may_alias));
+
+MPIU_CLONED("avx2") static void copy_vectors(char *to, const char *from, size_t bytes)
+{
+    size_t last = bytes - sizeof(Vector);
+#pragma GCC unroll 2
+    for (size_t at = 0; at < last; at += sizeof(Vector))
+        *(Vector *)(to + at) = *(const Vector *)(from + at);
+    *(Vector *)(to + last) = *(const Vector *)(from + last);
+}
+
+void MPIU_copy_medium(void *to, const void *from, size_t bytes)
+{
+    copy_vectors(to, from, bytes);
+}
+
+static void copy_staged(const MPIU_Buffer *to, const MPIU_Buffer *from, size_t from_offset,
+                        size_t bytes)
+{
+    _Alignas(MPIU_CACHE_LINE) char staged[STAGE_BYTES];
+    for (size_t offset = 0; offset < bytes; offset += sizeof staged) {
+        size_t piece = MPIU_MIN(sizeof staged, bytes - offset);
+        MPIU_buffer_read(from, from_offset + offset, piece, staged);
+        MPIU_buffer_write(to, offset, piece, staged);
+    }
+}
+
+void MPIU_buffer_read_staged(const MPIU_Buffer *buffer, size_t offset, size_t bytes, void *to)
+{
+    MPIU_Buffer whole = MPIU_contiguous(to, bytes);
+    copy_staged(&whole, buffer, offset, bytes);
+}
+
 void MPIU_buffer_copy(const MPIU_Buffer *to, const MPIU_Buffer *from, size_t bytes)
 {
     if (!to->layout) {
@@ -7,11 +44,6 @@ void MPIU_buffer_copy(const MPIU_Buffer *to, const MPIU_Buffer *from, size_t byt
     } else if (!from->layout) {
         MPIU_buffer_write(to, 0, bytes, from->base);
     } else {
-        char staged[8192];
-        for (size_t offset = 0; offset < bytes; offset += sizeof staged) {
-            size_t piece = MPIU_MIN(sizeof staged, bytes - offset);
-            MPIU_buffer_read(from, offset, piece, staged);
-            MPIU_buffer_write(to, offset, piece, staged);
-        }
+        copy_staged(to, from, 0, bytes);
     }
 }

@@ -27,7 +27,8 @@ MPIU_INLINE MPIU_Buffer MPIU_contiguous(const void *base, size_t bytes)
 }
 
 enum {
-    MPIU_SHORT_COPY = 32
+    MPIU_SHORT_COPY = 32,
+    MPIU_MEDIUM_COPY = 4096
 };
 
 /* memcpy for at most MPIU_SHORT_COPY bytes, without the call. */
@@ -53,10 +54,16 @@ MPIU_INLINE void MPIU_copy_short(void *to_start, const void *from_start, size_t 
     }
 }
 
+/* memcpy for more than MPIU_SHORT_COPY bytes, in plain vector moves from first to last. Up to
+ * MPIU_MEDIUM_COPY that beats the C library on lines that another processor has written or read. */
+void MPIU_copy_medium(void *to, const void *from, size_t bytes);
+
 MPIU_INLINE void MPIU_copy(void *to, const void *from, size_t bytes)
 {
     if (bytes <= MPIU_SHORT_COPY)
         MPIU_copy_short(to, from, bytes);
+    else if (bytes <= MPIU_MEDIUM_COPY)
+        MPIU_copy_medium(to, from, bytes);
     else
         memcpy(to, from, bytes);
 }
@@ -77,6 +84,10 @@ MPIU_INLINE void MPIU_buffer_write(const MPIU_Buffer *buffer, size_t offset, siz
     else
         MPIU_copy(buffer->base + offset, from, bytes);
 }
+
+/* As MPIU_buffer_read, into memory that another processor has read. Packs through a buffer of its
+ * own, since a bulk copy overwrites lines without first fetching them, and small stores do not. */
+void MPIU_buffer_read_staged(const MPIU_Buffer *buffer, size_t offset, size_t bytes, void *to);
 
 /* Copies the first `bytes` of one stream to another. */
 void MPIU_buffer_copy(const MPIU_Buffer *to, const MPIU_Buffer *from, size_t bytes);

@@ -17,6 +17,14 @@
 /* For variables that the fast path reads: spares a load through the global offset table. */
 #define MPIU_EXTERN extern __attribute__((visibility("hidden")))
 
+/* Compiles a function for each x86 instruction set too; the loader picks one. It would do that
+ * before ThreadSanitizer is ready for the code that does the picking. */
+#if defined __x86_64__ && defined __GLIBC__ && !defined __SANITIZE_THREAD__ && !defined __clang__
+#define MPIU_CLONED(...) __attribute__((target_clones(__VA_ARGS__, "default")))
+#else
+#define MPIU_CLONED(...)
+#endif
+
 #define MPIU_CACHE_LINE 64
 
 #define MPIU_MIN(a, b) ((a) < (b) ? (a) : (b))

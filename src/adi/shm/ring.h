@@ -13,11 +13,21 @@
 #pragma once
 
 #include "adi/packet.h"
+#include "util/cpus.h"
 
 enum {
     RING_SLOTS = 256,
     RING_DATA_BYTES = 256 << 10,
     RING_MAX_DATA = 32 << 10 /* of one packet */
+};
+
+/* Fetching a line from another processor is most of a small message's time, so both ends ask for
+ * lines early. The gap after small data keeps the reader's hardware prefetch off the next lines. */
+enum {
+    RING_WRITE_AHEAD = 32, /* slots */
+    RING_READ_AHEAD = 16,
+    RING_SMALL_DATA = MPIU_MEDIUM_COPY,
+    RING_GAP = 2048
 };
 
 /* Counts of slots and data bytes, which wrap around. */
@@ -49,7 +59,8 @@ MPIU_INLINE Ring_end ring_open(Ring *ring)
 
 MPIU_INLINE Ring_position ring_after(Ring_position at, uint32_t data_bytes)
 {
-    return (Ring_position){at.slot + 1, at.data + MPIU_ROUND_UP(data_bytes, MPIU_CACHE_LINE)};
+    uint32_t gap = data_bytes && data_bytes <= RING_SMALL_DATA ? RING_GAP : 0;
+    return (Ring_position){at.slot + 1, at.data + MPIU_ROUND_UP(data_bytes, MPIU_CACHE_LINE) + gap};
 }
 
 MPIU_INLINE MPID_Room ring_room_at(Ring *ring, Ring_position at)
@@ -73,8 +84,20 @@ MPIU_INLINE bool ring_reserve(Ring_end *writer, uint32_t data_bytes, MPID_Room *
             return false;
     }
     *room = ring_room_at(writer->ring, writer->at);
-    writer->at = end;
+    writer->at.slot = end.slot;
+    if (data_bytes)
+        writer->at.data = end.data;
+    MPIU_prefetch_to_write(&writer->ring->slots[(end.slot + RING_WRITE_AHEAD) % RING_SLOTS]);
     return true;
+}
+
+/* Gets ready for another packet with as much data as the last. */
+MPIU_INLINE void ring_expect_data(const Ring_end *writer, uint32_t data_bytes)
+{
+    const char *data = ring_room_at(writer->ring, writer->at).data;
+    if (data_bytes <= RING_SMALL_DATA)
+        for (uint32_t at = 0; at < data_bytes; at += MPIU_CACHE_LINE)
+            MPIU_prefetch_to_write(data + at);
 }
 
 MPIU_INLINE bool ring_reserve_shared(Ring *queue, uint32_t data_bytes, MPID_Room *room)
@@ -108,6 +131,12 @@ MPIU_INLINE bool ring_is_published(const MPID_Room *room)
     return atomic_load_explicit(&room->packet->stamp, memory_order_acquire) == room->stamp;
 }
 
+/* For a reader that is well behind the writer. */
+MPIU_INLINE void ring_read_ahead(const Ring_end *reader)
+{
+    __builtin_prefetch(&reader->ring->slots[(reader->at.slot + RING_READ_AHEAD) % RING_SLOTS]);
+}
+
 MPIU_INLINE void ring_give_back(Ring_end *reader)
 {
     reader->freed = reader->at;
@@ -117,7 +146,10 @@ MPIU_INLINE void ring_give_back(Ring_end *reader)
 /* Moves past a packet. True if that gave room back. */
 MPIU_INLINE bool ring_consume(Ring_end *reader, uint32_t data_bytes)
 {
-    reader->at = ring_after(reader->at, data_bytes);
+    Ring_position end = ring_after(reader->at, data_bytes);
+    reader->at.slot = end.slot;
+    if (data_bytes)
+        reader->at.data = end.data;
     if (likely(reader->at.slot - reader->freed.slot < RING_SLOTS / 4 &&
                (!data_bytes || reader->at.data - reader->freed.data < RING_DATA_BYTES / 4)))
         return false;

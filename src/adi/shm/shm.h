@@ -69,6 +69,22 @@ MPIU_INLINE void shm_publish(const Shm_link *link, const MPID_Room *room)
     doorbell_ring(doorbell);
 }
 
+MPIU_INLINE void shm_fill(const MPID_Room *room, const MPIU_Buffer *buffer, size_t offset,
+                          uint32_t data_bytes)
+{
+    if (buffer->layout && data_bytes > RING_SMALL_DATA)
+        MPIU_buffer_read_staged(buffer, offset, data_bytes, room->data);
+    else
+        MPIU_buffer_read(buffer, offset, data_bytes, room->data);
+}
+
+MPIU_INLINE void shm_publish_data(const Shm_link *link, const MPID_Room *room, uint32_t data_bytes)
+{
+    shm_publish(link, room);
+    if (link->writer.ring)
+        ring_expect_data(&link->writer, data_bytes);
+}
+
 /* ---- Receiving */
 
 MPIU_INLINE bool shm_peek(const Ring_end *reader, MPID_Room *room)

@@ -6,14 +6,8 @@
 
 #include "mpir/datatype/scalars.h"
 
-/* The loader picks a clone before ThreadSanitizer is ready for the code that does the picking. */
-#if defined __x86_64__ && defined __GLIBC__ && !defined __SANITIZE_THREAD__ && !defined __clang__
-#define WIDEST __attribute__((target_clones("avx512f", "avx2", "default")))
-#define UNFUSED __attribute__((target_clones("avx2", "default"))) /* has no fused multiply-add */
-#else
-#define WIDEST
-#define UNFUSED
-#endif
+#define WIDEST MPIU_CLONED("avx512f", "avx2")
+#define UNFUSED MPIU_CLONED("avx2") /* has no fused multiply-add */
 #define SCALAR /* for formats that vector units lack */
 
 #ifdef __clang__
