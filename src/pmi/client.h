@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 enum {
-    MPIU_PMI_KEY_MAX = 48
+    MPIU_PMI_KEY_MAX = 40
 };
 
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     bool (*locate)(int nodes[], int size);
     int (*put)(const char *key, const void *value, size_t bytes);
     int (*barrier)(void);
-    int (*get)(const char *key, void *value, size_t bytes);
+    int (*get)(int rank, const char *key, void *value, size_t bytes);
     void (*leave)(void);
     /* Asks the launcher to end the job. May come before `join`. */
     void (*abort)(int exit_status);

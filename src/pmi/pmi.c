@@ -28,22 +28,16 @@ static const MPIU_Pmi_client *offered_client(void)
 
 typedef char Host_name[sizeof((struct utsname *)0)->nodename];
 
-static const char *host_key(char key[static MPIU_PMI_KEY_MAX], int rank)
-{
-    snprintf(key, MPIU_PMI_KEY_MAX, "host-of-%d", rank);
-    return key;
-}
-
 /* Numbers the hosts in order of their first rank. `names` has room for one host per rank. */
 static int number_hosts(Host_name names[])
 {
-    char key[MPIU_PMI_KEY_MAX];
+    static const char key[] = "meridian-host";
     gethostname(names[0], sizeof(Host_name) - 1);
-    MPIR_TRY(client->put(host_key(key, MPIU_job.rank), names[0], sizeof(Host_name)));
+    MPIR_TRY(client->put(key, names[0], sizeof(Host_name)));
     MPIR_TRY(client->barrier());
 
     for (int rank = 0, hosts = 0; rank < MPIU_job.size; rank++) {
-        MPIR_TRY(client->get(host_key(key, rank), names[hosts], sizeof(Host_name)));
+        MPIR_TRY(client->get(rank, key, names[hosts], sizeof(Host_name)));
         int host = 0;
         while (memcmp(names[host], names[hosts], sizeof(Host_name)) != 0)
             host++;
@@ -114,10 +108,10 @@ int MPIU_pmi_barrier(void)
     return client->barrier();
 }
 
-int MPIU_pmi_get(const char *key, void *value, size_t bytes)
+int MPIU_pmi_get(int rank, const char *key, void *value, size_t bytes)
 {
     MPIR_TRY(check_key(key));
-    return bytes ? client->get(key, value, bytes) : MPI_SUCCESS;
+    return bytes ? client->get(rank, key, value, bytes) : MPI_SUCCESS;
 }
 
 void MPIU_pmi_finalize(void)

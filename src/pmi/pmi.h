@@ -2,7 +2,9 @@
  *
  * Invariants:
  *  - A process that a launcher started as one of several never runs as a singleton.
- *  - A key is put once. Every rank may get it after the next barrier.
+ *  - Each rank has keys of its own, and puts each once. Every rank may get it at any time after the
+ *    next barrier, also when its owner has finalized.
+ *  - Any thread may call, but one at a time.
  */
 #pragma once
 
@@ -22,11 +24,11 @@ int MPIU_pmi_init(void);
 /* The number of the rank's host. */
 int MPIU_pmi_node_of(int rank);
 
-/* Keys have at most 48 printable characters, and no space, '=' or '#'. Values are any bytes, and
+/* Keys have at most 40 printable characters, and no space, '=' or '#'. Values are any bytes, and
  * are read with the length that they were put with. */
 int MPIU_pmi_put(const char *key, const void *value, size_t bytes);
 int MPIU_pmi_barrier(void);
-int MPIU_pmi_get(const char *key, void *value, size_t bytes);
+int MPIU_pmi_get(int rank, const char *key, void *value, size_t bytes);
 
 /* Tells the launcher that this process may now exit without harm to the job. */
 void MPIU_pmi_finalize(void);

@@ -3,7 +3,7 @@
  * Invariants:
  *  - One request at a time: Slurm hangs on a second.
  *  - Values travel as hex, since servers cut them at a space, and in chunks, since Slurm limits
- *    the whole line. Chunk n > 0 of "key" is stored under "key#n".
+ *    the whole line. Chunk n of rank r's "key" is stored under "key#r#n".
  */
 #include "pmi/client.h"
 #include "pmi/mapping.h"
@@ -181,11 +181,10 @@ static bool locate(int nodes[], int size)
     return !get_text(MPIU_MAPPING_KEY, &mapping) && MPIU_mapping_parse(mapping, nodes, size);
 }
 
-static const char *chunk_key(char name[static MPIU_WIRE_KEY_MAX], const char *key, size_t offset)
+static const char *chunk_key(char name[static MPIU_WIRE_KEY_MAX], int rank, const char *key,
+                             size_t offset)
 {
-    if (offset == 0)
-        return key;
-    snprintf(name, MPIU_WIRE_KEY_MAX, "%s#%zu", key, offset / server.chunk_bytes);
+    snprintf(name, MPIU_WIRE_KEY_MAX, "%s#%d#%zu", key, rank, offset / server.chunk_bytes);
     return name;
 }
 
@@ -195,7 +194,7 @@ static int put(const char *key, const void *value, size_t bytes)
         char name[MPIU_WIRE_KEY_MAX], hex[2 * CHUNK_BYTES_MAX + 1];
         MPIU_wire_to_hex(hex, (const char *)value + at, MPIU_MIN(server.chunk_bytes, bytes - at));
         MPIR_TRY(ask("put_result", "cmd=put kvsname=%s key=%s value=%s", server.kvsname,
-                     chunk_key(name, key, at), hex));
+                     chunk_key(name, server.rank, key, at), hex));
     }
     return MPI_SUCCESS;
 }
@@ -205,12 +204,12 @@ static int barrier(void)
     return ask("barrier_out", "cmd=barrier_in");
 }
 
-static int get(const char *key, void *value, size_t bytes)
+static int get(int rank, const char *key, void *value, size_t bytes)
 {
     for (size_t at = 0; at < bytes; at += server.chunk_bytes) {
         char name[MPIU_WIRE_KEY_MAX];
         const char *hex;
-        MPIR_TRY(get_text(chunk_key(name, key, at), &hex));
+        MPIR_TRY(get_text(chunk_key(name, rank, key, at), &hex));
         if (!MPIU_wire_from_hex((char *)value + at, MPIU_MIN(server.chunk_bytes, bytes - at), hex))
             return MPIR_Error(MPI_ERR_INTERN, "the PMI key '%s' does not hold %zu bytes", key,
                               bytes);

@@ -76,7 +76,7 @@ static int barrier(void)
     return MPI_SUCCESS;
 }
 
-static int get(const char *key, void *value, size_t bytes)
+static int get(MPIU_UNUSED int rank, const char *key, void *value, size_t bytes)
 {
     const Entry *entry = entries;
     while (entry && strcmp(entry->key, key) != 0)

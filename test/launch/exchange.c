@@ -16,7 +16,7 @@ static void succeed(int err)
 
 static void describe(int rank, size_t length, char key[32], unsigned char value[])
 {
-    snprintf(key, 32, "value-%d-%zu", rank, length);
+    snprintf(key, 32, "value-%zu", length);
     for (size_t i = 0; i < length; i++)
         value[i] = (unsigned char)(i + i / 256 + rank);
 }
@@ -35,16 +35,16 @@ static void exchange_values(void)
         for (int i = 0; i < LENGTH(lengths); i++) {
             describe(rank, lengths[i], key, expected);
             memset(value, 0xee, sizeof value);
-            succeed(MPIU_pmi_get(key, value, lengths[i]));
+            succeed(MPIU_pmi_get(rank, key, value, lengths[i]));
             EXPECT(memcmp(value, expected, lengths[i]) == 0);
         }
     }
 
-    EXPECT(MPIU_pmi_get("absent", value, 1));
-    EXPECT(MPIU_pmi_get("value-0-255", value, 254));
-    EXPECT(MPIU_pmi_get("value-0-256", value, 257));
+    EXPECT(MPIU_pmi_get(0, "absent", value, 1));
+    EXPECT(MPIU_pmi_get(0, "value-255", value, 254));
+    EXPECT(MPIU_pmi_get(0, "value-256", value, 257));
     EXPECT(MPIU_pmi_put("two words", value, 1));
-    EXPECT(MPIU_pmi_put("a-key-of-forty-nine-characters-is-one-too-long---", value, 1));
+    EXPECT(MPIU_pmi_put("forty-one-characters-are-one-too-many----", value, 1));
     succeed(MPIU_pmi_barrier());
 }
 

@@ -94,7 +94,7 @@ static int fetch(int connection, int *descriptor)
 {
     Address address;
     MPIR_TRY(MPIU_pmi_barrier());
-    MPIR_TRY(MPIU_pmi_get(address_key, &address, sizeof address));
+    MPIR_TRY(MPIU_pmi_get(0, address_key, &address, sizeof address));
     if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address.name, address.length)))
         return failure("reach rank 0 for");
     if (!is_same_user(connection))
