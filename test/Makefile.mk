@@ -25,6 +25,7 @@ include test/mpi/comm/Makefile.mk
 include test/mpi/datatype/Makefile.mk
 include test/mpi/env/Makefile.mk
 include test/mpi/pt2pt/Makefile.mk
+include test/cluster/Makefile.mk
 include test/launch/Makefile.mk
 include test/tools/Makefile.mk
 include test/unit/Makefile.mk
