@@ -167,40 +167,30 @@ MPIR_Pair MPIR_Datatype_pair(const MPIR_Datatype *type);
 int MPIR_datatype_init(void);
 void MPIR_datatype_finalize(void);
 
-/* Constructors. The envelope shows whether the call was the _c form, so where no array's width
- * tells, that form has a function of its own. */
-int MPIR_Type_contiguous(MPI_Count count, MPIR_Datatype *old, MPIR_Datatype **out);
-int MPIR_Type_contiguous_c(MPI_Count count, MPIR_Datatype *old, MPIR_Datatype **out);
+/* Constructors. `large` says that the call was the _c form, which shows in the envelope. */
+int MPIR_Type_contiguous(MPI_Count count, MPIR_Datatype *old, MPIR_Datatype **out, bool large);
 int MPIR_Type_vector(MPI_Count count, MPI_Count length, MPI_Count stride, MPIR_Datatype *old,
-                     MPIR_Datatype **out);
-int MPIR_Type_vector_c(MPI_Count count, MPI_Count length, MPI_Count stride, MPIR_Datatype *old,
-                       MPIR_Datatype **out);
+                     MPIR_Datatype **out, bool large);
 int MPIR_Type_create_hvector(MPI_Count count, MPI_Count length, MPI_Count stride,
-                             MPIR_Datatype *old, MPIR_Datatype **out);
-int MPIR_Type_create_hvector_c(MPI_Count count, MPI_Count length, MPI_Count stride,
-                               MPIR_Datatype *old, MPIR_Datatype **out);
+                             MPIR_Datatype *old, MPIR_Datatype **out, bool large);
 int MPIR_Type_indexed(MPI_Count count, MPIR_Counts lengths, MPIR_Counts places, MPIR_Datatype *old,
-                      MPIR_Datatype **out);
+                      MPIR_Datatype **out, bool large);
 int MPIR_Type_create_hindexed(MPI_Count count, MPIR_Counts lengths, MPIR_Counts places,
-                              MPIR_Datatype *old, MPIR_Datatype **out);
+                              MPIR_Datatype *old, MPIR_Datatype **out, bool large);
 int MPIR_Type_create_indexed_block(MPI_Count count, MPI_Count length, MPIR_Counts places,
-                                   MPIR_Datatype *old, MPIR_Datatype **out);
-int MPIR_Type_create_hindexed_block(MPI_Count count, MPI_Count length, const MPI_Aint places[],
-                                    MPIR_Datatype *old, MPIR_Datatype **out);
-int MPIR_Type_create_hindexed_block_c(MPI_Count count, MPI_Count length, const MPI_Count places[],
-                                      MPIR_Datatype *old, MPIR_Datatype **out);
+                                   MPIR_Datatype *old, MPIR_Datatype **out, bool large);
+int MPIR_Type_create_hindexed_block(MPI_Count count, MPI_Count length, MPIR_Counts places,
+                                    MPIR_Datatype *old, MPIR_Datatype **out, bool large);
 int MPIR_Type_create_struct(MPI_Count count, MPIR_Counts lengths, MPIR_Counts places,
-                            MPIR_Datatype *const types[], MPIR_Datatype **out);
+                            MPIR_Datatype *const types[], MPIR_Datatype **out, bool large);
 int MPIR_Type_create_resized(MPIR_Datatype *old, MPI_Count lb, MPI_Count extent,
-                             MPIR_Datatype **out);
-int MPIR_Type_create_resized_c(MPIR_Datatype *old, MPI_Count lb, MPI_Count extent,
-                               MPIR_Datatype **out);
+                             MPIR_Datatype **out, bool large);
 int MPIR_Type_create_subarray(int ndims, MPIR_Counts sizes, MPIR_Counts subsizes,
                               MPIR_Counts starts, int order, MPIR_Datatype *old,
-                              MPIR_Datatype **out);
+                              MPIR_Datatype **out, bool large);
 int MPIR_Type_create_darray(int size, int rank, int ndims, MPIR_Counts gsizes, const int distribs[],
                             const int dargs[], const int psizes[], int order, MPIR_Datatype *old,
-                            MPIR_Datatype **out);
+                            MPIR_Datatype **out, bool large);
 int MPIR_Type_dup(MPIR_Datatype *old, MPIR_Datatype **out);
 int MPIR_Type_commit(MPIR_Datatype *type);
 int MPIR_Type_free(MPIR_Datatype *type);

@@ -142,6 +142,7 @@ class Body:
 
     def call_core(self) -> list[str]:
         arguments = [self.argument(p) for p in self.parameters]
+        arguments += ["large"] * ("tells_form" in self.procedure.flags)
         arguments += ["&MPIB_dialect"] * ("dialect" in self.procedure.flags)
         core = f"{self.procedure.core_name}({', '.join(arguments)})"
         handles = [(p, handle) for p in self.parameters if (handle := converted(p))]
@@ -185,5 +186,6 @@ def body_name(procedure: Procedure) -> str:
 def body_function(procedure: Procedure) -> str:
     storage = "MPIU_INLINE" if "hot" in procedure.flags else "static"
     parameters = [wide_declaration(p) for p in served_parameters(procedure)]
+    parameters += ["bool large"] * ("tells_form" in procedure.flags)
     head = call(f"{storage} int {body_name(procedure)}", parameters or ["void"])
     return "\n".join([head, "{", *(f"    {line}" for line in Body(procedure).lines()), "}"])

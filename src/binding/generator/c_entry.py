@@ -42,6 +42,8 @@ def served_lines(procedure: Procedure, large: bool) -> list[str]:
             after.append(f"MPIB_NARROW({name}, {name}_);")
         else:
             arguments.append(f"MPIR_COUNTS({name})" if is_view(p) else name)
+    if "tells_form" in procedure.flags:
+        arguments.append("true" if large else "false")
 
     serve = f"int code = {body_name(procedure)}({', '.join(arguments)});"
     fail = f"    return {failure(procedure, large, 'code')};"

@@ -12,8 +12,8 @@ MODIFIERS = {
 }  # fmt: skip
 PLACES = {"@root", "@leaf", "@active", "@after_first"}
 FLAGS = {
-    "anytime", "calls", "dialect", "errors", "hot", "identity", "no_large", "three_forms",
-    "unbuilt", "unlocked",
+    "anytime", "calls", "dialect", "errors", "hot", "identity", "no_large", "tells_form",
+    "three_forms", "unbuilt", "unlocked",
 }  # fmt: skip
 
 ROW = re.compile(

@@ -41,7 +41,8 @@ static int take_share(const Share *share, MPIR_Datatype *cell, MPIR_Datatype **o
     int err = take_runs(&tail, cell, &parts[1]);
     if (!err) {
         const int lengths[] = {1, 1}, places[] = {0, 0};
-        err = MPIR_Type_create_struct(2, MPIR_COUNTS(lengths), MPIR_COUNTS(places), parts, out);
+        err = MPIR_Type_create_struct(2, MPIR_COUNTS(lengths), MPIR_COUNTS(places), parts, out,
+                                      false);
         MPIR_Datatype_release(parts[1]);
     }
     MPIR_Datatype_release(parts[0]);
@@ -105,11 +106,11 @@ static int subarray_share(const MPIR_Call *call, int axis, Share *share)
 
 int MPIR_Type_create_subarray(int ndims, MPIR_Counts sizes, MPIR_Counts subsizes,
                               MPIR_Counts starts, int order, MPIR_Datatype *old,
-                              MPIR_Datatype **out)
+                              MPIR_Datatype **out, bool large)
 {
     MPIR_TRY(check_ndims(ndims));
     MPIR_Call call = {MPI_COMBINER_SUBARRAY,
-                      sizes.wide,
+                      large,
                       {MPIR_SCALAR(INTEGER, ndims), MPIR_ARRAY(COUNT, ndims, sizes),
                        MPIR_ARRAY(COUNT, ndims, subsizes), MPIR_ARRAY(COUNT, ndims, starts),
                        MPIR_SCALAR(INTEGER, order)},
@@ -194,13 +195,13 @@ static int check_grid(int size, int rank, int ndims, const int psizes[])
 
 int MPIR_Type_create_darray(int size, int rank, int ndims, MPIR_Counts gsizes, const int distribs[],
                             const int dargs[], const int psizes[], int order, MPIR_Datatype *old,
-                            MPIR_Datatype **out)
+                            MPIR_Datatype **out, bool large)
 {
     MPIR_TRY(check_ndims(ndims));
     MPIR_TRY(check_grid(size, rank, ndims, psizes));
     MPIR_Call call = {
         MPI_COMBINER_DARRAY,
-        gsizes.wide,
+        large,
         {MPIR_SCALAR(INTEGER, size), MPIR_SCALAR(INTEGER, rank), MPIR_SCALAR(INTEGER, ndims),
          MPIR_ARRAY(COUNT, ndims, gsizes), MPIR_ARRAY(INTEGER, ndims, MPIR_COUNTS(distribs)),
          MPIR_ARRAY(INTEGER, ndims, MPIR_COUNTS(dargs)),

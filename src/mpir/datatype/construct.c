@@ -2,20 +2,10 @@
 #include "mpir/datatype/recipe.h"
 #include "util/error.h"
 
-static int make_contiguous(MPI_Count count, MPIR_Datatype *old, MPIR_Datatype **out, bool large)
+int MPIR_Type_contiguous(MPI_Count count, MPIR_Datatype *old, MPIR_Datatype **out, bool large)
 {
     MPIR_Call call = {MPI_COMBINER_CONTIGUOUS, large, {MPIR_SCALAR(COUNT, count)}, 1, &old};
     return MPIR_Datatype_derive(&call, &(MPIR_Map){.count = 1, .length = count, .type = old}, out);
-}
-
-int MPIR_Type_contiguous(MPI_Count count, MPIR_Datatype *old, MPIR_Datatype **out)
-{
-    return make_contiguous(count, old, out, false);
-}
-
-int MPIR_Type_contiguous_c(MPI_Count count, MPIR_Datatype *old, MPIR_Datatype **out)
-{
-    return make_contiguous(count, old, out, true);
 }
 
 static int make_strided(int combiner, MPI_Count count, MPI_Count length, MPI_Count stride,
@@ -38,27 +28,15 @@ static int make_strided(int combiner, MPI_Count count, MPI_Count length, MPI_Cou
 }
 
 int MPIR_Type_vector(MPI_Count count, MPI_Count length, MPI_Count stride, MPIR_Datatype *old,
-                     MPIR_Datatype **out)
+                     MPIR_Datatype **out, bool large)
 {
-    return make_strided(MPI_COMBINER_VECTOR, count, length, stride, old, out, false);
-}
-
-int MPIR_Type_vector_c(MPI_Count count, MPI_Count length, MPI_Count stride, MPIR_Datatype *old,
-                       MPIR_Datatype **out)
-{
-    return make_strided(MPI_COMBINER_VECTOR, count, length, stride, old, out, true);
+    return make_strided(MPI_COMBINER_VECTOR, count, length, stride, old, out, large);
 }
 
 int MPIR_Type_create_hvector(MPI_Count count, MPI_Count length, MPI_Count stride,
-                             MPIR_Datatype *old, MPIR_Datatype **out)
+                             MPIR_Datatype *old, MPIR_Datatype **out, bool large)
 {
-    return make_strided(MPI_COMBINER_HVECTOR, count, length, stride, old, out, false);
-}
-
-int MPIR_Type_create_hvector_c(MPI_Count count, MPI_Count length, MPI_Count stride,
-                               MPIR_Datatype *old, MPIR_Datatype **out)
-{
-    return make_strided(MPI_COMBINER_HVECTOR, count, length, stride, old, out, true);
+    return make_strided(MPI_COMBINER_HVECTOR, count, length, stride, old, out, large);
 }
 
 /* The constructors that list their blocks differ in what they give for each and what for all. */
@@ -89,46 +67,39 @@ static int make_listed(int combiner, MPI_Count count, MPIR_Counts lengths, MPIR_
 }
 
 int MPIR_Type_indexed(MPI_Count count, MPIR_Counts lengths, MPIR_Counts places, MPIR_Datatype *old,
-                      MPIR_Datatype **out)
+                      MPIR_Datatype **out, bool large)
 {
-    return make_listed(MPI_COMBINER_INDEXED, count, lengths, places, &old, out, lengths.wide);
+    return make_listed(MPI_COMBINER_INDEXED, count, lengths, places, &old, out, large);
 }
 
 int MPIR_Type_create_hindexed(MPI_Count count, MPIR_Counts lengths, MPIR_Counts places,
-                              MPIR_Datatype *old, MPIR_Datatype **out)
+                              MPIR_Datatype *old, MPIR_Datatype **out, bool large)
 {
-    return make_listed(MPI_COMBINER_HINDEXED, count, lengths, places, &old, out, lengths.wide);
+    return make_listed(MPI_COMBINER_HINDEXED, count, lengths, places, &old, out, large);
 }
 
 int MPIR_Type_create_indexed_block(MPI_Count count, MPI_Count length, MPIR_Counts places,
-                                   MPIR_Datatype *old, MPIR_Datatype **out)
+                                   MPIR_Datatype *old, MPIR_Datatype **out, bool large)
 {
     return make_listed(MPI_COMBINER_INDEXED_BLOCK, count, MPIR_COUNTS(&length), places, &old, out,
-                       places.wide);
+                       large);
 }
 
-int MPIR_Type_create_hindexed_block(MPI_Count count, MPI_Count length, const MPI_Aint places[],
-                                    MPIR_Datatype *old, MPIR_Datatype **out)
+int MPIR_Type_create_hindexed_block(MPI_Count count, MPI_Count length, MPIR_Counts places,
+                                    MPIR_Datatype *old, MPIR_Datatype **out, bool large)
 {
-    return make_listed(MPI_COMBINER_HINDEXED_BLOCK, count, MPIR_COUNTS(&length),
-                       MPIR_COUNTS(places), &old, out, false);
-}
-
-int MPIR_Type_create_hindexed_block_c(MPI_Count count, MPI_Count length, const MPI_Count places[],
-                                      MPIR_Datatype *old, MPIR_Datatype **out)
-{
-    return make_listed(MPI_COMBINER_HINDEXED_BLOCK, count, MPIR_COUNTS(&length),
-                       MPIR_COUNTS(places), &old, out, true);
+    return make_listed(MPI_COMBINER_HINDEXED_BLOCK, count, MPIR_COUNTS(&length), places, &old, out,
+                       large);
 }
 
 int MPIR_Type_create_struct(MPI_Count count, MPIR_Counts lengths, MPIR_Counts places,
-                            MPIR_Datatype *const types[], MPIR_Datatype **out)
+                            MPIR_Datatype *const types[], MPIR_Datatype **out, bool large)
 {
-    return make_listed(MPI_COMBINER_STRUCT, count, lengths, places, types, out, lengths.wide);
+    return make_listed(MPI_COMBINER_STRUCT, count, lengths, places, types, out, large);
 }
 
-static int make_resized(MPIR_Datatype *old, MPI_Count lb, MPI_Count extent, MPIR_Datatype **out,
-                        bool large)
+int MPIR_Type_create_resized(MPIR_Datatype *old, MPI_Count lb, MPI_Count extent,
+                             MPIR_Datatype **out, bool large)
 {
     MPIR_Call call = {MPI_COMBINER_RESIZED,
                       large,
@@ -138,16 +109,4 @@ static int make_resized(MPIR_Datatype *old, MPI_Count lb, MPI_Count extent, MPIR
     MPIR_Map map = {
         .count = 1, .length = 1, .type = old, .resized = true, .lb = lb, .extent = extent};
     return MPIR_Datatype_derive(&call, &map, out);
-}
-
-int MPIR_Type_create_resized(MPIR_Datatype *old, MPI_Count lb, MPI_Count extent,
-                             MPIR_Datatype **out)
-{
-    return make_resized(old, lb, extent, out, false);
-}
-
-int MPIR_Type_create_resized_c(MPIR_Datatype *old, MPI_Count lb, MPI_Count extent,
-                               MPIR_Datatype **out)
-{
-    return make_resized(old, lb, extent, out, true);
 }

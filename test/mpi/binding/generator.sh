@@ -8,7 +8,7 @@ diff "$SRCDIR/doc/unbuilt.md" "$page" || {
     echo "doc/unbuilt.md is stale: run 'make update-unbuilt'"
     exit 1
 }
-command -v python3 >/dev/null || exit 0
+command -v python3 >/dev/null || exit 77
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

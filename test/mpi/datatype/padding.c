@@ -38,7 +38,7 @@ static Known check(size_t size, int count, const Member members[])
     }
     known.end = members[count - 1].end;
     EXPECT_EQ(MPIR_Type_create_struct(count, MPIR_COUNTS(lengths), MPIR_COUNTS(offsets), types,
-                                      &known.type),
+                                      &known.type, false),
               MPI_SUCCESS);
     const MPIR_Datatype *type = known.type;
     EXPECT_EQ(type->extent, size);
