@@ -169,7 +169,6 @@ int MPIR_Comm_set_name(MPIR_Comm *comm, const char *name)
 
 int MPIR_Comm_get_name(const MPIR_Comm *comm, char *name, int *length)
 {
-    *length = (int)strlen(comm->name);
-    memcpy(name, comm->name, *length + 1);
+    *length = (int)(stpcpy(name, comm ? comm->name : "MPI_COMM_NULL") - name);
     return MPI_SUCCESS;
 }

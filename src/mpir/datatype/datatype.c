@@ -158,8 +158,7 @@ int MPIR_Type_ub(MPIR_Datatype *type, MPI_Count *ub)
 
 int MPIR_Type_get_name(MPIR_Datatype *type, char *name, int *length)
 {
-    *length = (int)strlen(type->name);
-    memcpy(name, type->name, *length + 1);
+    *length = (int)(stpcpy(name, type ? type->name : "MPI_DATATYPE_NULL") - name);
     return MPI_SUCCESS;
 }
 

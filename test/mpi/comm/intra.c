@@ -131,6 +131,7 @@ static void expect_inheritance(MPI_Comm comm, int keyval, bool has_attribute, co
     EXPECT_EQ(found, has_attribute);
     EXPECT(!found || value == &world_rank);
     expect_name(comm, "");
+    expect_name(MPI_COMM_NULL, "MPI_COMM_NULL");
     expect_hint(comm, "mpi_assert_no_any_tag", hint);
     expect_hint(comm, "mpi_memory_alloc_kinds", "mpi,system");
     expect_hint(comm, "no_such_hint", NULL);

@@ -334,6 +334,8 @@ static void test_names_and_attributes(void)
     MPI_Datatype type, dup, old;
     MPI_Type_get_name(MPI_LONG_DOUBLE_INT, name, &length);
     EXPECT(strcmp(name, "MPI_LONG_DOUBLE_INT") == 0 && length == 19);
+    MPI_Type_get_name(MPI_DATATYPE_NULL, name, &length);
+    EXPECT(strcmp(name, "MPI_DATATYPE_NULL") == 0 && length == 17);
     MPI_Type_contiguous(2, MPI_INT, &type);
     MPI_Type_set_name(type, memset(name, 'x', sizeof name - 1));
     MPI_Type_get_name(type, name, &length);
