@@ -2,11 +2,19 @@
 
 #include "binding/check.h"
 
-/* Without MPI_COMM_SELF, errors go to the initial handler, which is fatal. */
+/* Errors that have no object belong to MPI_COMM_SELF. Before MPI 4.0 they belonged to
+ * MPI_COMM_WORLD, so that one still serves programs that never give the former a handler. */
+static const MPIR_Comm *comm_of_stray_errors(void)
+{
+    const MPIR_Comm *self = MPIR_Comm_find(MPI_COMM_SELF);
+    return self && self->errhandler ? self : MPIR_Comm_find(MPI_COMM_WORLD);
+}
+
+/* With no communicator at all, errors go to the initial handler, which is fatal. */
 static int raise_on_comm(const MPIR_Comm *comm, const char *call, int code)
 {
     if (!comm)
-        comm = MPIR_Comm_find(MPI_COMM_SELF);
+        comm = comm_of_stray_errors();
     return comm ? MPIR_Errhandler_invoke(comm->errhandler, comm->object.handle, call, code)
                 : MPIR_Errhandler_invoke(NULL, MPI_COMM_NULL, call, code);
 }

@@ -17,7 +17,7 @@ def failure(procedure: Procedure, large: bool, code: str) -> str:
     if target and not owner:
         raise TableError(procedure.where, f"errors({target}) names no kind of parameter")
     if not owner or not owner.kind.handle:
-        return f"MPIB_fail_comm({start}, MPI_COMM_SELF)"
+        return f"MPIB_fail_comm({start}, MPI_COMM_NULL)"
     handle, name = owner.kind.handle, owner.name
     value = f"{name} ? *{name} : {handle.null}" if is_pointer(owner) else name
     return f"MPIB_fail_{handle.struct.lower()}({start}, {value})"

@@ -38,6 +38,8 @@ int main(int argc, char **argv)
         if (chosen("unbuilt"))
             MPIX_Comm_revoke(MPI_COMM_WORLD);
         MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+        EXPECT_CLASS(MPI_Type_contiguous(-1, MPI_INT, &type), MPI_ERR_COUNT);
+        MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
         if (chosen("self"))
             MPI_Type_contiguous(-1, MPI_INT, &type);
         MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ABORT);
