@@ -103,10 +103,11 @@ static int free_keyval(int *key, MPIR_Owner_kind kind)
 {
     Keyval *keyval;
     MPIR_TRY(find_keyval(*key, kind, &keyval));
-    if (keyval->object.user_refs == 0)
-        return bad_key(*key, "has been freed");
-    keyval->object.user_refs = 0;
-    release_keyval(keyval);
+    /* A delete callback that frees its own key does so once for each attribute. */
+    if (keyval->object.user_refs) {
+        keyval->object.user_refs = 0;
+        release_keyval(keyval);
+    }
     *key = MPI_KEYVAL_INVALID;
     return MPI_SUCCESS;
 }

@@ -64,17 +64,19 @@ static void copying_and_deleting(void)
     MPI_Comm_delete_attr(comm, keys[1]);
     EXPECT(logged("e") && !value_of(comm, keys[1]));
 
-    /* Freed keys still serve the attributes that have them. */
+    /* Freed keys still serve the attributes that have them, however often they are freed. */
+    int stale = keys[0];
     for (int i = 0; i < LENGTH(keys); i++) {
         int same = keys[i];
         MPI_Comm_free_keyval(&keys[i]);
         EXPECT_EQ(keys[i], MPI_KEYVAL_INVALID);
-        REJECTS(MPI_Comm_free_keyval(&same), MPI_ERR_KEYVAL, "has been freed");
+        EXPECT_EQ(MPI_Comm_free_keyval(&same), MPI_SUCCESS);
     }
     MPI_Comm_free(&copy);
     EXPECT(logged("eb"));
     MPI_Comm_free(&comm);
     EXPECT(logged("ca"));
+    REJECTS(MPI_Comm_free_keyval(&stale), MPI_ERR_KEYVAL, "has been freed");
 }
 
 static void failing_callbacks(void)
