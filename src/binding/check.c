@@ -119,6 +119,12 @@ int MPIB_aliased(const char *name, const char *other_name, const void *buffer)
                       other_name, buffer);
 }
 
+int MPIB_own_block(const char *name, const char *other_name)
+{
+    return MPIR_Error(MPI_ERR_BUFFER, "%s is this rank's block of %s: pass MPI_IN_PLACE instead",
+                      name, other_name);
+}
+
 bool MPIB_blocks_start_at_base(int blocks, MPIR_Counts counts, MPIR_Counts displs,
                                MPIR_Datatype *const types[], bool type_per_block)
 {

@@ -29,6 +29,7 @@ MPIU_COLD int MPIB_bad_datatype(const char *name, MPI_Datatype handle);
 MPIU_COLD int MPIB_too_long(const char *name, MPI_Count count, const MPIR_Datatype *type);
 MPIU_COLD int MPIB_bad_buffer(const char *name, const void *buffer);
 MPIU_COLD int MPIB_aliased(const char *name, const char *other_name, const void *buffer);
+MPIU_COLD int MPIB_own_block(const char *name, const char *other_name);
 
 #define MPIB_UNLESS(condition, error) (likely(condition) ? MPI_SUCCESS : MPIB_failed(error))
 
@@ -157,6 +158,13 @@ bool MPIB_blocks_start_at_base(int blocks, MPIR_Counts counts, MPIR_Counts displ
 MPIU_INLINE int MPIB_check_special(const char *name, const void *buffer, bool starts_at_base)
 {
     return MPIB_UNLESS(!buffer && !starts_at_base, MPIB_bad_buffer(name, buffer));
+}
+
+/* Whether `single` is the block that lies `displ` items into `blocks`. */
+MPIU_INLINE bool MPIB_is_block_of(const void *single, const void *blocks, uintptr_t displ,
+                                  const MPIR_Datatype *type)
+{
+    return unlikely((uintptr_t)single == (uintptr_t)blocks + displ * (uintptr_t)type->extent);
 }
 
 /* A collective with no root passes its own rank. */

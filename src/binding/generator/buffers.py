@@ -104,4 +104,27 @@ class Buffers:
             for b in self.all:
                 same += [*self.significance(b.data), self.starts_at_base(b)]
             checks.append((same, f'MPIB_aliased("{one}", "{other}", {one})'))
-        return checks
+        return checks + self.own_block_checks()
+
+    def own_block_checks(self) -> list[tuple[list[str], str]]:
+        """A gather or scatter must not be given this rank's block of the whole as its other buffer.
+
+        Only rank 0's shares the whole's address, and the other ranks have to fail with it.
+        """
+        single = next((b for b in self.all if "in_place" in b.data.modifiers), None)
+        whole = next((b for b in self.all if b is not single), None)
+        if not single or not whole or single.count.is_array or single.count == whole.count:
+            return []
+        rank, count, datatype = f"{self.comm}->rank", whole.count.name, f"{whole.datatype.name}_"
+        displ = f"(uintptr_t){count} * {rank}"
+        if whole.displs:
+            count, displ = (f"MPIR_counts_at({p.name}, {rank})" for p in (whole.count, whole.displs))
+        conditions = [
+            f"!{self.comm}->is_inter",
+            *self.significance(single.data),
+            *self.significance(whole.data),
+            f"MPIB_is_block_of({single.data.name}, {whole.data.name}, {displ}, {datatype})",
+            self.starts_at_base(single),
+            f"MPIB_starts_at_base({count}, {datatype})",
+        ]
+        return [(conditions, f'MPIB_own_block("{single.data.name}", "{whole.data.name}")')]

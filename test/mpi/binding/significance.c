@@ -67,6 +67,21 @@ static void one_address_for_both_buffers(void)
     MPI_Type_free(&absolute);
 }
 
+/* Every rank notices, so that none is left waiting. */
+static void own_block_for_in_place(void)
+{
+    int all[6] = {0}, *own = &all[2 * world_rank], root = world_rank;
+    const int twos[] = {2, 2, 2}, evens[] = {0, 2, 4};
+    const char *text = world_rank ? "pass MPI_IN_PLACE" : "must not overlap";
+    REJECTS(MPI_Allgather(own, 2, MPI_INT, all, 2, MPI_INT, WORLD), MPI_ERR_BUFFER, text);
+    REJECTS(MPI_Allgatherv(own, 2, MPI_INT, all, twos, evens, MPI_INT, WORLD), MPI_ERR_BUFFER,
+            text);
+    REJECTS(MPI_Gather(own, 2, MPI_INT, all, 2, MPI_INT, root, WORLD), MPI_ERR_BUFFER, text);
+    REJECTS(MPI_Scatterv(all, twos, evens, MPI_INT, own, 2, MPI_INT, root, WORLD), MPI_ERR_BUFFER,
+            text);
+    OK(MPI_Allgatherv(own, 0, MPI_INT, all, (int[3]){0}, evens, MPI_INT, WORLD));
+}
+
 /* Ranks 0 and 1 face rank 2. Rank 0 is the root. */
 static void between_groups(void)
 {
@@ -105,6 +120,7 @@ int main(void)
     only_at_the_root();
     unused_buffers();
     one_address_for_both_buffers();
+    own_block_for_in_place();
     between_groups();
     MPI_Finalize();
 }
