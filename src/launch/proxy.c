@@ -125,7 +125,7 @@ void proxy_start(const Assignment *given_assignment, const Uplink *given_uplink)
     spawn_prepare(assignment->job, assignment->ranks, assignment->merge_output);
     family_start(assignment->ranks);
     binding_plan(&assignment->job->placement, assignment->ranks);
-    server_start(assignment->name, uplink);
+    server_start(assignment->name, assignment->job->size, uplink);
 
     ranks = allocate(assignment->ranks, sizeof *ranks);
     while (started < assignment->ranks && start_rank(started))

@@ -3,12 +3,14 @@
 #include "launch/spawn.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 static const char *store_name;
+static int universe_size;
 static const Uplink *uplink;
 
 static MPIU_PRINTF(3) void fail(Connection *connection, int status, const char *format, ...)
@@ -105,7 +107,7 @@ static void serve(Connection *connection, const MPIU_Wire_message *request)
     } else if (strcmp(command, "get_appnum") == 0) {
         reply(connection, "cmd=appnum rc=0 appnum=%d", connection->appnum);
     } else if (strcmp(command, "get_universe_size") == 0) {
-        reply(connection, "cmd=universe_size rc=0 size=-1");
+        reply(connection, "cmd=universe_size rc=0 size=%d", universe_size);
     } else if (strcmp(command, "finalize") == 0) {
         connection->phase = PHASE_FINALIZED;
         reply(connection, "cmd=finalize_ack rc=0");
@@ -149,8 +151,11 @@ static void connection_ready(Watch *watch)
     receive(MPIU_CONTAINER(watch, Connection, watch));
 }
 
-void server_start(const char *name, const Uplink *given_uplink)
+void server_start(const char *name, int job_size, const Uplink *given_uplink)
 {
+    cpu_set_t inherited;
+    bool known = sched_getaffinity(0, sizeof inherited, &inherited) == 0;
+    universe_size = MPIU_MAX(job_size, known ? CPU_COUNT(&inherited) : 0);
     store_name = name;
     uplink = given_uplink;
 }

@@ -16,7 +16,7 @@ typedef struct {
     MPIU_Wire_reader reader;
 } Connection;
 
-void server_start(const char *store_name, const Uplink *uplink);
+void server_start(const char *store_name, int job_size, const Uplink *uplink);
 void server_accept(Connection *connection, int fd, int rank, int appnum);
 
 /* Replies to a get, with NULL if there is no such key, and to a barrier. */

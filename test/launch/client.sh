@@ -5,8 +5,11 @@
 source "$SRCDIR/test/launch/common.sh"
 
 JOIN_AGAIN=1 prints "rank 0 of 1, program -1, universe -1, hosts 0" "$exchange"
+cpus=$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)
+prints "rank 0 of 1, program 0, universe $cpus, hosts 0" "$MPIEXEC" -n 1 "$exchange"
+rest=", universe $((cpus > 3 ? cpus : 3)), hosts 0 0 0"
 JOIN_AGAIN=1 prints_sorted \
-    "$(lines 'rank '{'0 of 3, program 0',{1,2}' of 3, program 1'}', universe -1, hosts 0 0 0')" \
+    "$(lines 'rank '{'0 of 3, program 0',{1,2}' of 3, program 1'}"$rest")" \
     "$MPIEXEC" "$exchange" : -n 2 "$exchange"
 run 1 "$exchange" 512
 run 42 "$exchange" 42

@@ -155,7 +155,7 @@ static void predefined(void)
     EXPECT_EQ(*(int *)value_of(MPI_COMM_WORLD, MPI_WTIME_IS_GLOBAL), false);
     EXPECT_EQ(*(int *)value_of(MPI_COMM_WORLD, MPI_APPNUM), 0);
     const int *universe = (int *)value_of(MPI_COMM_WORLD, MPI_UNIVERSE_SIZE);
-    EXPECT(!universe || *universe >= world_size);
+    EXPECT(universe && *universe >= world_size);
     REJECTS(MPI_Comm_set_attr(MPI_COMM_WORLD, MPI_TAG_UB, a), MPI_ERR_KEYVAL, "is predefined");
     REJECTS(MPI_Attr_delete(MPI_COMM_WORLD, MPI_KEYVAL_INVALID), MPI_ERR_KEYVAL, "INVALID");
 }
