@@ -1,7 +1,7 @@
 /* dims.c - MPI_Dims_create: a number as a product of factors that are as close as can be.
  *
  * The result has the least difference between its largest and smallest factor, and among those the
- * smallest leading factors. A branch-and-bound search tries descending rows in that second order.
+ * largest last factor. A branch-and-bound search tries descending rows, smallest factors first.
  */
 #include "mpir/topo/internal.h"
 
@@ -71,6 +71,8 @@ static void complete_row(Search *search, int at, int rest, int choices)
 {
     int later = search->length - at - 1;
     if (later == 0) {
+        if (search->row[0] - rest == search->best_spread && rest == search->best[at])
+            return;
         search->row[at] = rest;
         search->best_spread = search->row[0] - rest;
         memcpy(search->best, search->row, sizeof search->row);
@@ -82,8 +84,8 @@ static void complete_row(Search *search, int at, int rest, int choices)
         if (factor < least || rest % factor != 0 || power(factor, later + 1) < rest)
             continue;
         search->row[at] = factor;
-        /* A better row has no factor below this. Larger choices here leave even less. */
-        int floor = MPIU_MAX(search->row[0] - search->best_spread + 1, 1);
+        /* A row as good has no factor below this. Larger choices here leave even less. */
+        int floor = MPIU_MAX(search->row[0] - search->best_spread, 1);
         if (power(floor, later) > rest / factor)
             break;
         complete_row(search, at + 1, rest / factor, i + 1);
