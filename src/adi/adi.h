@@ -62,6 +62,9 @@ void MPID_cancel(MPID_Request *request);
 /* Drops the arrived messages of a context that nobody will receive on again. */
 void MPID_context_retire(uint64_t context);
 
+/* Waits until the answers that senders are waiting for have left, so that the process may exit. */
+void MPID_send_answers(void);
+
 /* ---- Progress */
 
 /* Work for the next poll. A task may start sends and receives and release the lock. */

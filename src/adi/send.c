@@ -209,6 +209,24 @@ void send_control(MPID_Peer *peer, MPID_Control control)
     backlog_append(peer, request);
 }
 
+static bool owes_answer(void)
+{
+    for (MPID_Link *each = MPID_backlogged.next; each != &MPID_backlogged; each = each->next) {
+        MPID_Link *backlog = &MPIU_CONTAINER(each, MPID_Peer, backlogged)->backlog;
+        for (MPID_Link *link = backlog->next; link != backlog; link = link->next)
+            if (request_of(link)->next_packet == MPID_PACKET_MATCHED ||
+                request_of(link)->next_packet == MPID_PACKET_CANCELLED)
+                return true;
+    }
+    return false;
+}
+
+void MPID_send_answers(void)
+{
+    for (MPID_Waiter waiter = {0}; owes_answer();)
+        MPID_wait_turn(&waiter);
+}
+
 void send_take_reply(MPID_Peer *peer, const MPID_Packet *packet)
 {
     if (packet->kind == MPID_PACKET_CREDIT) {

@@ -103,6 +103,7 @@ int MPIR_comm_world_end(void)
     MPIR_TRY(MPIR_attributes_delete(MPI_COMM_SELF, &MPIR_comm_self.attributes));
     MPIR_TRY(MPIR_attributes_delete(MPI_COMM_WORLD, &MPIR_comm_world.attributes));
     MPIR_TRY(comm_close_send_buffers(NULL));
+    MPID_send_answers();
     MPIR_TRY(MPIR_Barrier(&MPIR_comm_world));
     MPIR_Comm_release_always(&MPIR_comm_self);
     MPIR_Comm_release_always(&MPIR_comm_world);

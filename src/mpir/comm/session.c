@@ -60,6 +60,7 @@ int MPIR_Session_finalize(MPIR_Session *session)
     MPIR_TRY(MPIR_Bsend_buffer_close(&session->send_buffer));
     MPIR_TRY(comm_close_send_buffers(session));
     comm_settle_session(session);
+    MPID_send_answers();
     MPIR_runtime_release();
     MPIR_Session_release(session);
     return MPI_SUCCESS;
@@ -82,9 +83,9 @@ static const char *const pset_names[PSETS] = {"mpi://WORLD", "mpi://SELF"};
 
 bool session_find_pset(const char *name, Pset *pset)
 {
-    if (strcmp(name, pset_names[PSET_WORLD]) == 0)
+    if (strcasecmp(name, pset_names[PSET_WORLD]) == 0)
         *pset = (Pset){0, MPIU_job.size};
-    else if (strcmp(name, pset_names[PSET_SELF]) == 0)
+    else if (strcasecmp(name, pset_names[PSET_SELF]) == 0)
         *pset = (Pset){MPIU_job.rank, 1};
     else
         return false;

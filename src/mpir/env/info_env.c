@@ -1,6 +1,7 @@
 #include "mpir/env/info_env.h"
 
-#include "mpir/comm.h"
+#include "mpir/runtime.h"
+#include "pmi/pmi.h"
 #include "util/error.h"
 
 #include <errno.h>
@@ -60,9 +61,8 @@ static int describe_process(MPIR_Info *info, int argc, char *const argv[])
     Value value;
     if (getcwd(value, sizeof value))
         MPIR_TRY(MPIR_Info_set(info, "wdir", value));
-    const MPIR_Comm *world = MPIR_Comm_find(MPI_COMM_WORLD);
-    if (world) {
-        snprintf(value, sizeof value, "%d", world->size);
+    if (MPIR_runtime_active()) {
+        snprintf(value, sizeof value, "%d", MPIU_job.size);
         MPIR_TRY(MPIR_Info_set(info, "maxprocs", value));
     }
     return MPIR_Info_set(info, "mpi_initial_errhandler", "mpi_errors_are_fatal");
@@ -71,7 +71,7 @@ static int describe_process(MPIR_Info *info, int argc, char *const argv[])
 MPIR_Info *MPIR_info_env(void)
 {
     static MPIR_Info env = {.object = MPIU_PREDEFINED(MPI_INFO_ENV)};
-    bool learns_size = MPIR_Comm_find(MPI_COMM_WORLD) && !MPIR_Info_value(&env, "maxprocs");
+    bool learns_size = MPIR_runtime_active() && !MPIR_Info_value(&env, "maxprocs");
     if (!env.entries || learns_size)
         (void)describe_process(&env, 0, NULL); /* every key is optional */
     return &env;

@@ -49,7 +49,6 @@ static int start_modules(void)
 
 static void end_modules(void)
 {
-    MPIR_Bsend_buffer_close(&MPIR_process_send_buffer);
     MPIR_coll_finalize();
     MPIR_datatype_finalize();
     MPIR_env_finalize();
@@ -65,6 +64,9 @@ int MPIR_runtime_acquire(void)
 
 void MPIR_runtime_release(void)
 {
+    /* This may wait, and another thread may open a session meanwhile. */
+    if (users == 1)
+        MPIR_Bsend_buffer_close(&MPIR_process_send_buffer);
     if (users == 1)
         end_modules();
     users--;

@@ -56,6 +56,10 @@ static void process_sets(MPI_Session session)
         known += strcmp(name, "mpi://SELF") == 0 && size == 1 && rank == 0;
     }
     EXPECT_EQ(known, 2);
+
+    MPI_Group lower_case;
+    EXPECT_EQ(MPI_Group_from_session_pset(session, "mpi://world", &lower_case), MPI_SUCCESS);
+    MPI_Group_free(&lower_case);
 }
 
 static void hints(void)
@@ -127,10 +131,31 @@ static void finalize_ignores_idle_requests(void)
     MPI_Request_free(&requests[1]);
 }
 
+/* Rank 0 exits after it has received more synchronous sends than it can acknowledge at once. */
+static void leave_a_sleeping_sender(MPI_Comm comm)
+{
+    static MPI_Request requests[5000];
+    if (world_rank == 1) {
+        for (int i = 0; i < LENGTH(requests); i++)
+            MPI_Issend(NULL, 0, MPI_INT, 0, 0, comm, &requests[i]);
+        MPI_Send(NULL, 0, MPI_INT, 0, 1, comm);
+        usleep(200000);
+        MPI_Waitall(LENGTH(requests), requests, MPI_STATUSES_IGNORE);
+    } else if (world_rank == 0 && world_size > 1) {
+        MPI_Recv(NULL, 0, MPI_INT, 1, 1, comm, MPI_STATUS_IGNORE);
+        for (int i = 0; i < LENGTH(requests); i++)
+            MPI_Recv(NULL, 0, MPI_INT, 1, 0, comm, MPI_STATUS_IGNORE);
+    }
+    MPI_Comm_free(&comm);
+}
+
 int main(void)
 {
     MPI_Session session = open_session();
     process_sets(session);
+    char size_text[16];
+    snprintf(size_text, sizeof size_text, "%d", world_size);
+    expect_value(MPI_INFO_ENV, "maxprocs", size_text);
     Members everyone = every(0, 1, world_size), reversed = every(world_size - 1, -1, world_size);
     expect_members(comm_of(session, everyone), everyone);
     MPI_Session_finalize(&session);
@@ -152,5 +177,6 @@ int main(void)
 
     session = open_session();
     expect_members(comm_of(session, everyone), everyone);
+    leave_a_sleeping_sender(comm_of(session, everyone));
     return MPI_Session_finalize(&session);
 }
