@@ -1,7 +1,7 @@
 /* dims.c - MPI_Dims_create: a number as a product of factors that are as close as can be.
  *
  * The result has the least difference between its largest and smallest factor, and among those the
- * largest last factor. A branch-and-bound search tries descending rows, smallest factors first.
+ * largest trailing factors. A branch-and-bound search tries descending rows.
  */
 #include "mpir/topo/internal.h"
 
@@ -66,16 +66,26 @@ static int largest_prime_of(const Search *search, int divisor)
     return 1;
 }
 
+static void keep_if_better(Search *search)
+{
+    int at = search->length - 1, spread = search->row[0] - search->row[at];
+    if (spread == search->best_spread) {
+        while (at > 0 && search->row[at] == search->best[at])
+            at--;
+        if (search->row[at] < search->best[at])
+            return;
+    }
+    search->best_spread = spread;
+    memcpy(search->best, search->row, sizeof search->row);
+}
+
 /* Completes the row from place `at` with factors of `rest`, among the first `choices` divisors. */
 static void complete_row(Search *search, int at, int rest, int choices)
 {
     int later = search->length - at - 1;
     if (later == 0) {
-        if (search->row[0] - rest == search->best_spread && rest == search->best[at])
-            return;
         search->row[at] = rest;
-        search->best_spread = search->row[0] - rest;
-        memcpy(search->best, search->row, sizeof search->row);
+        keep_if_better(search);
         return;
     }
     int least = largest_prime_of(search, rest);
