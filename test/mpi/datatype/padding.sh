@@ -58,5 +58,5 @@ RANDOM=1
 "${cc[@]}" -std=gnu11 -Wall -Wextra -D_GNU_SOURCE -ffunction-sections -Wl,--gc-sections -pthread \
     -I"$work" -I"$BUILDDIR/include" -I"$SRCDIR/include" -I"$SRCDIR/src" -o "$work/padding" \
     "$SRCDIR"/test/mpi/datatype/padding.c "$SRCDIR"/src/mpir/datatype/*.c \
-    "$SRCDIR"/src/util/{error,pool,settings}.c
+    "$SRCDIR"/src/util/{buffer,error,pool,settings}.c
 "$work/padding"
