@@ -8,6 +8,7 @@ AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -pthread -fvisibility=hidden -fno-plt
 bin_PROGRAMS =
 bin_SCRIPTS =
 check_PROGRAMS =
+check_LTLIBRARIES =
 include_HEADERS =
 BUILT_SOURCES =
 CLEANFILES =

@@ -1,5 +1,5 @@
-# A test's suffix says how it runs: .unit and .sh directly, .mpi under mpiexec.
-TEST_EXTENSIONS = .unit .mpi .sh
+# A test's suffix says how it runs: .unit and .sh directly, .mpi under mpiexec, .fuzz on its seeds.
+TEST_EXTENSIONS = .unit .mpi .sh .fuzz
 MPI_LOG_COMPILER = $(srcdir)/test/run-mpi-test
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
@@ -26,6 +26,7 @@ include test/mpi/datatype/Makefile.mk
 include test/mpi/env/Makefile.mk
 include test/mpi/pt2pt/Makefile.mk
 include test/cluster/Makefile.mk
+include test/fuzz/Makefile.mk
 include test/launch/Makefile.mk
 include test/tools/Makefile.mk
 include test/unit/Makefile.mk
