@@ -83,6 +83,8 @@ static int query_job(void *state, MPI_Status *status)
 {
     Job *job = state;
     job->queries++;
+    EXPECT_EQ(MPI_Status_set_source(status, MPI_ANY_SOURCE), MPI_SUCCESS);
+    EXPECT_EQ(MPI_Status_set_tag(status, MPI_ANY_TAG), MPI_SUCCESS);
     MPI_Status_set_source(status, 11);
     MPI_Status_set_tag(status, 12);
     MPI_Status_set_cancelled(status, 0);
