@@ -258,10 +258,12 @@ int MPIR_Remove_error_string(int code)
     return MPI_SUCCESS;
 }
 
-static void remove_user_code(User_code *entry)
+static int remove_user_code(User_code *entry, const char *name, int value)
 {
-    replace_string(entry, NULL);
+    if (entry->string)
+        return MPIR_Error(MPI_ERR_ARG, "%s is %d, which still has a string", name, value);
     entry->error_class = NOT_IN_USE;
+    return MPI_SUCCESS;
 }
 
 int MPIR_Remove_error_code(int code)
@@ -269,8 +271,7 @@ int MPIR_Remove_error_code(int code)
     User_code *entry = find_user_code(code);
     if (!entry || entry->error_class == code)
         return not_added("errorcode", code);
-    remove_user_code(entry);
-    return MPI_SUCCESS;
+    return remove_user_code(entry, "errorcode", code);
 }
 
 int MPIR_Remove_error_class(int error_class)
@@ -283,7 +284,7 @@ int MPIR_Remove_error_class(int error_class)
             return MPIR_Error(MPI_ERR_ARG, "errorclass is %d, which still has the code %d",
                               error_class, FIRST_USER_CODE + i);
 
-    remove_user_code(entry);
+    MPIR_TRY(remove_user_code(entry, "errorclass", error_class));
     while (class_of(MPIR_last_used_class) != MPIR_last_used_class)
         MPIR_last_used_class--;
     return MPI_SUCCESS;

@@ -136,6 +136,10 @@ static void user_codes(void)
     REJECTS(MPI_Add_error_code(code, &code), MPI_ERR_ARG, "not an error class");
     REJECTS(MPI_Remove_error_class(first), MPI_ERR_ARG, "still has the code");
     REJECTS(MPI_Remove_error_code(first), MPI_ERR_ARG, "errorcode");
+    REJECTS(MPI_Remove_error_code(code), MPI_ERR_ARG, "still has a string");
+    MPI_Add_error_string(second, "mine too");
+    REJECTS(MPI_Remove_error_class(second), MPI_ERR_ARG, "still has a string");
+    MPI_Remove_error_string(second);
 
     MPI_Remove_error_string(code);
     EXPECT(strcmp(string_of(code), "") == 0);
