@@ -6,3 +6,6 @@ UNIT_TESTS += test/unit/group.unit
 test_unit_group_unit_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += test/unit/pmi.unit
 test_unit_pmi_unit_LDADD = $(UNIT_LIBS)
+EXTRA_DIST += test/unit/schedule_simulator.h
+UNIT_TESTS += test/unit/schedules.unit
+test_unit_schedules_unit_LDADD = $(UNIT_LIBS)

@@ -1,0 +1,176 @@
+/* schedule_simulator.h - runs the schedules of all ranks in one process, on symbols.
+ *
+ * Every send is synchronous, and a transfer counts as in flight until a step says it needs it. So a
+ * run that ends well here has no deadlock and no race, whatever the timing.
+ */
+#pragma once
+
+#include "coll/schedule.h"
+
+#include <stdlib.h>
+
+/* One unit of data: item `item` of processes `first` to `last`, combined in that order. */
+typedef struct {
+    int item, first, last;
+    uint32_t brackets; /* a hash of how they were grouped; 0 in memory that was never written */
+} Symbol;
+
+typedef struct {
+    Symbol *symbols;
+    int count;
+    bool read_only;
+} Area;
+
+typedef struct Process {
+    Coll_schedule *schedule;
+    Area *areas;
+    struct Process *group, *remote_group;
+    const Coll_step *next, *in_slot[COLL_WINDOW];
+    Coll_slots flying, unmatched;
+} Process;
+
+static size_t unit;
+static const char *fault; /* the first */
+
+static bool holds(bool condition, const char *otherwise)
+{
+    if (!condition && !fault)
+        fault = otherwise;
+    return condition;
+}
+
+/* Empty after a fault. */
+static Area resolve(const Process *process, Span span, bool writing)
+{
+    Area area = process->areas[span.area];
+    if (span.bytes != COLL_WHOLE) {
+        if (!holds(span.offset % unit == 0 && span.bytes % unit == 0, "an item is cut") ||
+            !holds(!span.bytes || span.offset + span.bytes <= area.count * unit, "out of bounds"))
+            return (Area){0};
+        area.symbols += span.bytes ? span.offset / unit : 0;
+        area.count = (int)(span.bytes / unit);
+    }
+    holds(!writing || !area.read_only || !area.count, "an input is written");
+    return area;
+}
+
+static bool is_send(const Coll_step *step)
+{
+    return step->action == STEP_SEND || step->action == STEP_SEND_WHOLE;
+}
+
+static bool areas_overlap(Area one, Area other)
+{
+    uintptr_t start = (uintptr_t)one.symbols, other_start = (uintptr_t)other.symbols;
+    return one.count && other.count && start < other_start + other.count * sizeof(Symbol) &&
+           other_start < start + one.count * sizeof(Symbol);
+}
+
+static Area touch(const Process *process, Span span, bool writing)
+{
+    Area area = resolve(process, span, writing);
+    for (Coll_slots slots = process->flying; slots; slots &= slots - 1) {
+        const Coll_step *other = process->in_slot[__builtin_ctzll(slots)];
+        if (other->data.area == span.area && (writing || !is_send(other)))
+            holds(!areas_overlap(area, resolve(process, other->data, false)), "a race");
+    }
+    return area;
+}
+
+static void copy_symbols(Area to, Area from)
+{
+    if (holds(to.count == from.count, "sizes differ") &&
+        holds(!areas_overlap(to, from), "a copy overlaps itself"))
+        for (int i = 0; i < to.count; i++)
+            if (holds(from.symbols[i].brackets, "unwritten memory is read"))
+                to.symbols[i] = from.symbols[i];
+}
+
+static void reduce_symbols(Area out, Area left, Area right)
+{
+    holds((out.symbols == left.symbols || !areas_overlap(out, left)) &&
+              (out.symbols == right.symbols || !areas_overlap(out, right)),
+          "a reduction overlaps itself");
+    holds(out.count == left.count && out.count == right.count, "sizes differ");
+    for (int i = 0; i < out.count && !fault; i++) {
+        Symbol a = left.symbols[i], b = right.symbols[i];
+        holds(a.brackets && b.brackets, "unwritten memory is read");
+        holds(a.item == b.item && a.last + 1 == b.first, "terms are out of order");
+        out.symbols[i] = (Symbol){a.item, a.first, b.last, (a.brackets * 31 + b.brackets) * 6 + 1};
+    }
+}
+
+static Process *peer_of(const Process *process, const Coll_step *step)
+{
+    int size = process->schedule->problem.shape.size;
+    return step->peer < size ? &process->group[step->peer]
+                             : &process->remote_group[step->peer - size];
+}
+
+/* Matches a transfer that begins with the oldest that waits for it at the other end. */
+static void begin_transfer(Process *process, const Coll_step *step)
+{
+    Coll_slots bit = (Coll_slots)1 << step->slot;
+    holds(!(process->flying & bit) && step->slot < process->schedule->slots, "a slot is not free");
+    if (!touch(process, step->data, !is_send(step)).count && step->data.bytes == COLL_WHOLE)
+        return;
+    process->in_slot[step->slot] = step;
+    process->flying |= bit;
+
+    Process *peer = peer_of(process, step);
+    const Coll_step *match = NULL;
+    for (Coll_slots slots = peer->unmatched; slots; slots &= slots - 1) {
+        const Coll_step *other = peer->in_slot[__builtin_ctzll(slots)];
+        if (is_send(other) != is_send(step) && peer_of(peer, other) == process &&
+            (!match || other < match))
+            match = other;
+    }
+    if (!match) {
+        process->unmatched |= bit;
+        return;
+    }
+    holds(match->source == step->source, "envelopes differ");
+    peer->unmatched &= ~((Coll_slots)1 << match->slot);
+    Area own = resolve(process, step->data, false), theirs = resolve(peer, match->data, false);
+    copy_symbols(is_send(step) ? theirs : own, is_send(step) ? own : theirs);
+}
+
+/* True if the process took a step. */
+static bool take_step(Process *process)
+{
+    const Coll_step *step = process->next;
+    if (!step || step->needs & process->unmatched)
+        return false;
+    process->flying &= ~step->needs;
+    process->next++;
+
+    if (step->action == STEP_END) {
+        holds(!process->flying, "a transfer outlives its schedule");
+        process->next = NULL;
+    } else if (step->action == STEP_REDUCE) {
+        holds(step->items * unit == step->data.bytes, "a reduction miscounts");
+        reduce_symbols(touch(process, step->data, true), touch(process, step->left, false),
+                       touch(process, step->right, false));
+    } else if (step->action == STEP_COPY || step->action == STEP_COPY_WHOLE) {
+        copy_symbols(touch(process, step->data, true), touch(process, step->left, false));
+    } else {
+        holds(step->action != STEP_RECV || step[1].needs >> step->slot & 1, "a receive blocks");
+        begin_transfer(process, step);
+    }
+    return true;
+}
+
+/* Runs all processes but `late` as far as they get. Gives how many have then ended. */
+static int simulate(Process processes[], int count, int late)
+{
+    for (bool moved = true; moved && !fault;) {
+        moved = false;
+        for (int i = 0; i < count; i++)
+            while (i != late && !fault && take_step(&processes[i]))
+                moved = true;
+    }
+    int ended = 0;
+    for (int i = 0; i < count; i++)
+        ended += !processes[i].next;
+    return ended;
+}
