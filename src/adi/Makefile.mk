@@ -1,6 +1,9 @@
 libcore_la_SOURCES += \
 	src/adi/adi.h \
 	src/adi/fast_path.h \
+	src/adi/helper.c \
+	src/adi/helper.h \
+	src/adi/join.c \
 	src/adi/keymap.c \
 	src/adi/keymap.h \
 	src/adi/list.h \
@@ -9,6 +12,19 @@ libcore_la_SOURCES += \
 	src/adi/match.c \
 	src/adi/match.h \
 	src/adi/memory.h \
+	src/adi/node.c \
+	src/adi/node.h \
+	src/adi/ofi/direct.c \
+	src/adi/ofi/endpoint.c \
+	src/adi/ofi/endpoint.h \
+	src/adi/ofi/frames.c \
+	src/adi/ofi/library.c \
+	src/adi/ofi/library.h \
+	src/adi/ofi/ofi.h \
+	src/adi/ofi/provider.c \
+	src/adi/ofi/provider.h \
+	src/adi/ofi/route.c \
+	src/adi/ofi/route.h \
 	src/adi/packet.h \
 	src/adi/peer.c \
 	src/adi/peer.h \
@@ -27,5 +43,8 @@ libcore_la_SOURCES += \
 	src/adi/shm/shm.h \
 	src/adi/ticket.c \
 	src/adi/ticket.h \
+	src/adi/transport.h \
 	src/adi/wait.c \
-	src/adi/wait.h
+	src/adi/wait.h \
+	src/adi/wire.c \
+	src/adi/wire.h

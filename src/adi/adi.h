@@ -9,8 +9,14 @@
 #include "adi/lock.h"
 #include "adi/request.h"
 
-/* Joins the job. Later calls do nothing: the device lasts as long as the process. */
+/* Joins the job, or resumes after MPID_leave: peers and messages last as long as the process. */
 int MPID_init(void);
+
+/* Afterwards the process may exit. In a job of several nodes the first call waits for all ranks. */
+void MPID_leave(void);
+
+/* The process has begun to exit, perhaps without leaving. Needs no lock. */
+void MPID_exiting(void);
 
 /* ---- Peers */
 

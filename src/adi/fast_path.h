@@ -1,6 +1,7 @@
 /* fast_path.h - the calls of adi.h that are inlined into the bindings. */
 #pragma once
 
+#include "adi/helper.h"
 #include "adi/recv.h"
 
 MPIU_INLINE bool MPID_send_now(int peer_index, MPID_Envelope envelope, MPIU_Buffer buffer)
@@ -11,7 +12,8 @@ MPIU_INLINE bool MPID_send_now(int peer_index, MPID_Envelope envelope, MPIU_Buff
                peer->credit >= MPID_credit_cost(buffer.bytes) && list_is_empty(&peer->backlog) &&
                shm_reserve_in_ring(&peer->shm, 0, &room))) {
         peer->credit -= MPID_credit_cost(buffer.bytes);
-        send_short(peer, &room, envelope, &buffer);
+        write_short(&room, envelope, &buffer);
+        shm_publish(&peer->shm, &room);
         return true;
     }
     /* A copy, so that the fast case need not keep the buffer in memory. */
@@ -32,7 +34,7 @@ MPIU_INLINE void MPID_recv_start(MPID_Request *request, MPID_Envelope pattern, M
     request->done = request->cancelled = false;
     request->envelope = pattern;
     request->buffer = buffer;
-    if (unlikely(match_has_messages()))
+    if (unlikely(match_has_messages() || buffer.bytes >= MPID_helper.start_at))
         recv_match_or_post(request);
     else
         match_post(request);

@@ -28,12 +28,17 @@ static long membarrier(int command)
     return syscall(SYS_membarrier, command, 0, 0);
 }
 
+void MPID_lock_expect_thread(void)
+{
+    if (can_revoke)
+        membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+}
+
 static void revoke_bias(void)
 {
     atomic_store(&MPID_bias.owner, NULL);
-    /* Registering can take milliseconds, so programs with one thread never do it. */
-    if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) ||
-        membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED))
+    MPID_lock_expect_thread();
+    if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED))
         MPIR_fatal("a second thread cannot enter: membarrier: %s", strerror(errno));
     while (atomic_load_explicit(&MPID_bias.inside, memory_order_acquire))
         sched_yield();
@@ -62,6 +67,21 @@ void MPID_unlock_mutex(void)
     /* Only the first thread may get the bias: it could be about to write `inside` at any time. */
     if (can_revoke && streak == LONELY_STREAK && last_thread == first_thread)
         atomic_store_explicit(&MPID_bias.owner, first_thread, memory_order_release);
+    pthread_mutex_unlock(&mutex);
+}
+
+bool MPID_lock_borrow(void)
+{
+    if (atomic_load_explicit(&MPID_bias.inside, memory_order_relaxed))
+        return false;
+    pthread_mutex_lock(&mutex);
+    if (atomic_load_explicit(&MPID_bias.owner, memory_order_relaxed))
+        revoke_bias();
+    return true;
+}
+
+void MPID_lock_give_back(void)
+{
     pthread_mutex_unlock(&mutex);
 }
 

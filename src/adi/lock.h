@@ -41,5 +41,13 @@ MPIU_INLINE void MPID_unlock(void)
         atomic_store_explicit(&MPID_bias.inside, false, memory_order_release);
 }
 
+/* For the helper thread. Borrowing fails if the first thread is inside, and otherwise takes its
+ * bias only until it next enters. */
+bool MPID_lock_borrow(void);
+void MPID_lock_give_back(void);
+
+/* Call before starting a thread: while there is only one, preparing for revocation is cheap. */
+void MPID_lock_expect_thread(void);
+
 /* For the holder: whether other threads have used the library lately. */
 bool MPID_lock_is_contended(void);

@@ -18,11 +18,13 @@ enum {
 };
 
 typedef enum {
-    MPID_STAGE_POSTED,   /* a receive, waiting in arrival order */
-    MPID_STAGE_INDEXED,  /* a receive, waiting in the hash table */
-    MPID_STAGE_UNSENT,   /* a send, of which nothing has left */
-    MPID_STAGE_AWAITING, /* a send, which its receiver must answer */
-    MPID_STAGE_MOVING    /* past cancelling */
+    MPID_STAGE_POSTED,     /* a receive, waiting in arrival order */
+    MPID_STAGE_INDEXED,    /* a receive, waiting in the hash table */
+    MPID_STAGE_CLEARED,    /* a receive, waiting for its first data */
+    MPID_STAGE_UNSENT,     /* a send, of which nothing has left */
+    MPID_STAGE_AWAITING,   /* a send, which its receiver must answer */
+    MPID_STAGE_CANCELLING, /* the same, after asking to be cancelled */
+    MPID_STAGE_MOVING
 } MPID_Stage;
 
 struct MPID_Message {
@@ -31,7 +33,8 @@ struct MPID_Message {
     MPID_Peer *peer;
     size_t bytes;
     uint32_t send_ticket;
-    bool is_eager;   /* else `data` is empty, and the sender waits to be cleared */
+    bool is_eager; /* else `data` is empty, and the sender waits to be cleared */
+    bool direct;
     uint8_t indexed; /* a bit for each shape */
     MPID_Link by_shape[SHAPES];
     _Alignas(8) char data[];

@@ -1,7 +1,7 @@
 /* packet.h - what peers send each other, on every transport: one cache line, perhaps with data.
  *
  * Eager:       SHORT, or EAGER MORE...        then MATCHED comes back if it was synchronous
- * Rendezvous:  REQUEST, and once CLEAR has come back, DATA MORE...
+ * Rendezvous:  REQUEST, and once CLEAR has come back, DATA MORE... or a direct transfer
  *
  * A peer finishes one message's MORE packets before it starts on another message.
  */
@@ -14,8 +14,8 @@
 typedef enum {
     MPID_PACKET_SHORT,     /* envelope, with the whole message in `payload` */
     MPID_PACKET_EAGER,     /* envelope, bytes, the first data; send_ticket if synchronous */
-    MPID_PACKET_REQUEST,   /* envelope, bytes, send_ticket */
-    MPID_PACKET_CLEAR,     /* send_ticket, recv_ticket */
+    MPID_PACKET_REQUEST,   /* envelope, bytes, send_ticket, direct */
+    MPID_PACKET_CLEAR,     /* send_ticket, recv_ticket, direct */
     MPID_PACKET_DATA,      /* recv_ticket, the first data */
     MPID_PACKET_MORE,      /* further data */
     MPID_PACKET_MATCHED,   /* send_ticket */
@@ -36,6 +36,7 @@ typedef struct {
         struct {
             uint64_t bytes;
             uint32_t send_ticket, recv_ticket; /* 0 is no ticket */
+            uint32_t direct; /* the data could go, or shall go, from buffer to buffer */
         };
     };
 } MPID_Packet;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "adi/list.h"
+#include "adi/ofi/ofi.h"
 #include "adi/shm/shm.h"
 
 struct MPID_Peer {
@@ -18,11 +19,14 @@ struct MPID_Peer {
     size_t filled;
 
     int index;
+    bool is_remote; /* reached through `ofi`, not `shm` */
+    Ofi_link ofi;
 };
 
 /* By peer index; NULL until first use. */
 MPIU_EXTERN MPID_Peer **MPID_peers;
 
+void MPID_peers_init(int64_t job_eager_limit);
 MPIU_COLD MPID_Peer *MPID_peer_connect(int index);
 
 MPIU_INLINE MPID_Peer *MPID_peer(int index)
@@ -35,6 +39,7 @@ MPIU_INLINE MPID_Peer *MPID_peer(int index)
 typedef struct {
     size_t short_limit; /* messages under this size are SHORT packets */
     size_t eager_limit;
+    size_t job_eager_limit; /* rank 0's, which no rank exceeds */
     int64_t first_credit;
     int64_t repay_at;
 } MPID_Flow;

@@ -1,5 +1,6 @@
 /* progress.c - one pass over everything that can move, and the receive that skips that pass. */
 #include "adi/adi.h"
+#include "adi/node.h"
 #include "adi/wait.h"
 
 static MPID_Task *first_task, **end_of_tasks = &first_task;
@@ -86,23 +87,53 @@ MPIU_INLINE bool take_packets(void)
     return moved;
 }
 
-void MPID_take_packets(void)
+/* Asking the fabric can cost a system call, which traffic within the node pays only now and then.
+ */
+static MPIU_NOINLINE bool use_fabric(bool node_was_busy)
 {
-    if (take_packets())
+    enum {
+        BUSY_POLLS_PER_LOOK = 16
+    };
+    static unsigned busy_polls;
+    bool moved = ofi_flush();
+    if (!node_was_busy || ++busy_polls % BUSY_POLLS_PER_LOOK == 0)
+        moved |= ofi_poll();
+    return moved;
+}
+
+MPIU_INLINE bool move_packets(void)
+{
+    bool moved = take_packets();
+    if (unlikely(MPID_placement.many_nodes))
+        moved |= use_fabric(moved);
+    if (unlikely(!list_is_empty(&MPID_backlogged)))
+        moved |= send_backlogs();
+    return moved;
+}
+
+bool MPID_move_packets(void)
+{
+    bool moved = move_packets();
+    if (MPID_placement.many_nodes)
+        moved |= ofi_flush();
+    if (moved)
         MPID_wake_threads();
+    return moved;
 }
 
 bool MPID_poll(void)
 {
-    bool moved = take_packets();
-    if (unlikely(!list_is_empty(&MPID_backlogged)))
-        moved |= send_backlogs();
+    MPID_helper_note_poll();
+    bool moved = move_packets();
     if (unlikely(first_task)) {
         run_tasks();
         moved = true;
     }
 
     if (moved) {
+        /* The backlog or a task may have begun a burst. */
+        if (unlikely(MPID_placement.many_nodes))
+            ofi_flush();
         MPID_waiting.missed_polls = 0;
         MPID_wake_threads();
     }
@@ -157,8 +188,11 @@ MPIU_INLINE bool take_from_ring(MPID_Peer *peer, MPID_Envelope pattern, const MP
     recv_owe_credit(peer, length);
 
     /* Now and then, so that a steady stream cannot starve the other peers. */
-    if (unlikely(made_room) && has_other_work(peer))
-        MPID_poll();
+    if (unlikely(made_room)) {
+        MPID_helper_note_poll();
+        if (MPID_placement.many_nodes || has_other_work(peer))
+            MPID_poll();
+    }
     return true;
 }
 

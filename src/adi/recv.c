@@ -60,6 +60,7 @@ void recv_unexpected(MPID_Peer *peer, const MPID_Packet *packet, const char *dat
     message->bytes = bytes;
     message->send_ticket = is_short ? 0 : packet->send_ticket;
     message->is_eager = is_eager;
+    message->direct = !is_eager && packet->direct;
     MPIU_copy(message->data, data, packet->length);
     if (is_eager && packet->length < bytes) {
         peer->filling_message = message;
@@ -72,6 +73,7 @@ void recv_unexpected(MPID_Peer *peer, const MPID_Packet *packet, const char *dat
 static void fill_receive(MPID_Peer *peer, MPID_Request *receive, size_t offset, size_t length,
                          const char *data)
 {
+    receive->stage = MPID_STAGE_MOVING;
     recv_store(&receive->buffer, offset, length, data);
     if (offset + length == receive->bytes) {
         if (peer->filling_receive == receive)
@@ -96,6 +98,18 @@ static void take_more(MPID_Peer *peer, size_t length, const char *data)
         peer->filling_message = NULL;
 }
 
+static void clear_sender(MPID_Request *receive, uint32_t send_ticket, bool may_be_direct)
+{
+    MPIU_Buffer used = {receive->buffer.base, receive->bytes, receive->buffer.layout};
+    receive->recv_ticket = ticket_issue(receive);
+    bool direct = may_be_direct && receive->bytes <= receive->buffer.bytes &&
+                  ofi_fits_direct(&used) && ofi_recv_direct(receive);
+    if (!direct)
+        receive->stage = MPID_STAGE_CLEARED;
+    send_control(receive->peer,
+                 (MPID_Control){MPID_PACKET_CLEAR, send_ticket, receive->recv_ticket, 0, direct});
+}
+
 /* Starts a receive on the message that `head` describes, of which `arrived` bytes are at hand. */
 MPIU_INLINE void accept(MPID_Request *receive, const MPID_Message *head, size_t arrived,
                         const char *data)
@@ -108,13 +122,13 @@ MPIU_INLINE void accept(MPID_Request *receive, const MPID_Message *head, size_t 
 
     if (head->is_eager) {
         if (head->send_ticket)
-            send_control(peer, (MPID_Control){MPID_PACKET_MATCHED, head->send_ticket, 0, 0});
+            send_control(peer,
+                         (MPID_Control){MPID_PACKET_MATCHED, .send_ticket = head->send_ticket});
         fill_receive(peer, receive, 0, arrived, data);
     } else if (peer->index == MPIU_job.rank) {
         send_to_self(head->send_ticket, receive);
     } else {
-        send_control(
-            peer, (MPID_Control){MPID_PACKET_CLEAR, head->send_ticket, ticket_issue(receive), 0});
+        clear_sender(receive, head->send_ticket, head->direct);
     }
 }
 
@@ -129,7 +143,8 @@ static void take_envelope(MPID_Peer *peer, const MPID_Packet *packet, const char
                          .peer = peer,
                          .bytes = (size_t)packet->bytes,
                          .send_ticket = packet->send_ticket,
-                         .is_eager = packet->kind == MPID_PACKET_EAGER};
+                         .is_eager = packet->kind == MPID_PACKET_EAGER,
+                         .direct = packet->direct};
     accept(receive, &head, packet->length, data);
     if (head.is_eager)
         recv_owe_credit(peer, head.bytes);
@@ -139,7 +154,8 @@ static void take_envelope(MPID_Peer *peer, const MPID_Packet *packet, const char
 static void refuse(MPID_Message *message)
 {
     match_remove_message(message);
-    send_control(message->peer, (MPID_Control){MPID_PACKET_CANCELLED, message->send_ticket, 0, 0});
+    send_control(message->peer,
+                 (MPID_Control){MPID_PACKET_CANCELLED, .send_ticket = message->send_ticket});
     message_free(message);
 }
 
@@ -152,7 +168,7 @@ void recv_packet(MPID_Peer *peer, const MPID_Packet *packet, const char *data)
         take_envelope(peer, packet, data);
         break;
     case MPID_PACKET_DATA:
-        fill_receive(peer, ticket_redeem(packet->recv_ticket, peer), 0, packet->length, data);
+        fill_receive(peer, ticket_redeem(packet->recv_ticket), 0, packet->length, data);
         break;
     case MPID_PACKET_MORE:
         take_more(peer, packet->length, data);
@@ -181,6 +197,8 @@ static void take_message(MPID_Request *receive, MPID_Message *message)
 
 void recv_match_or_post(MPID_Request *receive)
 {
+    if (unlikely(receive->buffer.bytes >= MPID_helper.start_at))
+        MPID_helper_start();
     MPID_Message *message = match_find_message(receive->envelope);
     if (message) {
         match_remove_message(message);
@@ -212,13 +230,13 @@ void MPID_recv_claimed(MPID_Request *request, MPID_Message *message, const MPIU_
 
 void MPID_cancel(MPID_Request *request)
 {
-    if (request->done || request->stage == MPID_STAGE_MOVING)
+    if (request->done)
         return;
     if (request->stage == MPID_STAGE_POSTED || request->stage == MPID_STAGE_INDEXED) {
         match_unpost(request);
         request->cancelled = true;
         MPID_complete(request);
-    } else {
+    } else if (request->stage == MPID_STAGE_UNSENT || request->stage == MPID_STAGE_AWAITING) {
         send_cancel(request);
     }
     MPID_wake_threads();

@@ -36,6 +36,7 @@ struct MPID_Request {
     /* The rest is the device's own. */
     uint8_t stage;
     uint8_t next_packet;
+    bool direct;
     uint32_t send_ticket, recv_ticket; /* how the two ends name this transfer */
     MPID_Envelope envelope;
     MPIU_Buffer buffer;

@@ -7,20 +7,13 @@
 #include "adi/adi.h"
 #include "adi/memory.h"
 #include "adi/ticket.h"
+#include "adi/transport.h"
 
 MPID_Link MPID_backlogged = MPID_EMPTY_LIST(MPID_backlogged);
 
-/* Several packets let the receiver copy out while the sender copies in, but each has its cost. */
-static uint32_t data_per_packet(size_t message_bytes)
+static bool is_one_packet(const MPID_Peer *peer, size_t bytes)
 {
-    const size_t least = 16 << 10;
-    size_t third = MPIU_ROUND_UP(message_bytes / 3, (size_t)4096);
-    return (uint32_t)MPIU_MIN(MPIU_MAX(third, least), RING_MAX_DATA);
-}
-
-static bool is_one_packet(size_t bytes)
-{
-    return bytes <= data_per_packet(bytes);
+    return bytes <= transport_data_per_packet(peer, bytes);
 }
 
 static bool may_be_eager(const MPID_Peer *peer, size_t bytes)
@@ -28,21 +21,36 @@ static bool may_be_eager(const MPID_Peer *peer, size_t bytes)
     return bytes < MPID_flow.eager_limit && peer->credit >= MPID_credit_cost(bytes);
 }
 
-static void send_data(MPID_Peer *peer, const MPID_Room *room, MPID_Control header,
-                      MPID_Envelope envelope, const MPIU_Buffer *buffer, size_t offset,
-                      uint32_t length)
+/* Sends one packet, with `length` bytes of the buffer from `offset` on. False if there is no room.
+ */
+MPIU_INLINE bool send_packet(MPID_Peer *peer, MPID_Control header, MPID_Envelope envelope,
+                             const MPIU_Buffer *buffer, size_t offset, uint32_t length,
+                             bool in_burst)
 {
-    /* Data first: the receiver is polling the packet's line, and would take it away meanwhile. */
-    if (length)
-        shm_fill(room, buffer, offset, length);
-    MPID_Packet *packet = room->packet;
-    packet->kind = header.kind;
-    packet->length = length;
-    packet->envelope = envelope;
-    packet->bytes = header.bytes;
-    packet->send_ticket = header.send_ticket;
-    packet->recv_ticket = header.recv_ticket;
-    shm_publish_data(&peer->shm, room, length);
+    bool is_short =
+        header.kind == MPID_PACKET_EAGER && !header.send_ticket && length <= MPIU_SHORT_COPY;
+    uint32_t data_bytes = is_short ? 0 : length;
+    MPID_Room room;
+    if (!transport_reserve(peer, data_bytes, &room))
+        return false;
+
+    if (is_short) {
+        write_short(&room, envelope, buffer);
+    } else {
+        /* Data first: the receiver is polling the packet's line, and would take it meanwhile. */
+        if (length)
+            transport_fill(peer, &room, buffer, offset, length);
+        MPID_Packet *packet = room.packet;
+        packet->kind = header.kind;
+        packet->length = length;
+        packet->envelope = envelope;
+        packet->bytes = header.bytes;
+        packet->send_ticket = header.send_ticket;
+        packet->recv_ticket = header.recv_ticket;
+        packet->direct = header.direct;
+    }
+    transport_publish(peer, &room, data_bytes, in_burst);
+    return true;
 }
 
 static bool carries_data(MPID_Packet_kind kind)
@@ -69,26 +77,30 @@ static size_t send_next_packet(MPID_Peer *peer)
 {
     MPID_Request *request = request_of(peer->backlog.next);
     MPID_Control header = {request->next_packet, request->send_ticket, request->recv_ticket,
-                           request->bytes};
+                           request->bytes, request->direct};
+    if (header.kind == MPID_PACKET_DATA && header.direct) {
+        if (!ofi_send_direct(request))
+            return 0;
+        backlog_remove(peer, request);
+        return sizeof(MPID_Packet);
+    }
+
     size_t left = carries_data(header.kind) ? request->bytes - request->moved : 0;
-    uint32_t length = (uint32_t)MPIU_MIN(left, data_per_packet(request->bytes));
-    bool is_short =
-        header.kind == MPID_PACKET_EAGER && !header.send_ticket && length <= MPIU_SHORT_COPY;
-    MPID_Room room;
-    if (!shm_reserve(&peer->shm, is_short ? 0 : length, &room))
+    uint32_t length = (uint32_t)MPIU_MIN(left, transport_data_per_packet(peer, request->bytes));
+    bool in_burst = header.kind == MPID_PACKET_EAGER && transport_is_in_burst(peer, length);
+    if (!send_packet(peer, header, request->envelope, &request->buffer, request->moved, length,
+                     in_burst))
         return 0;
-    if (is_short)
-        send_short(peer, &room, request->envelope, &request->buffer);
-    else
-        send_data(peer, &room, header, request->envelope, &request->buffer, request->moved, length);
 
     bool needs_answer = request->stage == MPID_STAGE_UNSENT && request->send_ticket;
     request->stage = needs_answer ? MPID_STAGE_AWAITING : MPID_STAGE_MOVING;
     request->moved += length;
-    request->next_packet = MPID_PACKET_MORE;
+    request->next_packet = header.kind == MPID_PACKET_REQUEST ? MPID_PACKET_DATA : MPID_PACKET_MORE;
     if (length == left) {
         backlog_remove(peer, request);
-        if (!needs_answer)
+        if (in_burst && !needs_answer)
+            ofi_complete_with_burst(request);
+        else if (!needs_answer)
             MPID_complete(request);
     }
     return sizeof(MPID_Packet) + length;
@@ -125,18 +137,12 @@ bool send_whole(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *buffe
 {
     MPID_Peer *peer = MPID_peer(peer_index);
     size_t bytes = buffer->bytes;
-    bool is_short = bytes <= MPIU_SHORT_COPY;
-    MPID_Room room;
-    if (!is_one_packet(bytes) || !may_be_eager(peer, bytes) || !clear_backlog(peer) ||
-        !shm_reserve(&peer->shm, is_short ? 0 : (uint32_t)bytes, &room))
+    if (!is_one_packet(peer, bytes) || !may_be_eager(peer, bytes) || !clear_backlog(peer) ||
+        transport_is_in_burst(peer, bytes) ||
+        !send_packet(peer, (MPID_Control){MPID_PACKET_EAGER, .bytes = bytes}, envelope, buffer, 0,
+                     (uint32_t)bytes, false))
         return false;
-
     peer->credit -= MPID_credit_cost(bytes);
-    if (is_short)
-        send_short(peer, &room, envelope, buffer);
-    else
-        send_data(peer, &room, (MPID_Control){MPID_PACKET_EAGER, .bytes = bytes}, envelope, buffer,
-                  0, (uint32_t)bytes);
     return true;
 }
 
@@ -156,20 +162,23 @@ void MPID_send_start(MPID_Request *request, int peer_index, MPID_Envelope envelo
 
     /* A process that only sends would never see the credit that has come back. */
     if (unlikely(bytes < MPID_flow.eager_limit && peer->credit < MPID_credit_cost(bytes)))
-        MPID_take_packets();
+        MPID_move_packets();
 
     /* A message that wants an answer is always one packet, so the answer cannot overtake it. */
-    bool eager = may_be_eager(peer, bytes) && (!synchronous || is_one_packet(bytes));
+    bool eager = may_be_eager(peer, bytes) && (!synchronous || is_one_packet(peer, bytes));
     request->next_packet = eager ? MPID_PACKET_EAGER : MPID_PACKET_REQUEST;
     if (eager)
         peer->credit -= MPID_credit_cost(bytes);
     if (synchronous || !eager)
         request->send_ticket = ticket_issue(request);
+    request->direct = !eager && peer->is_remote && ofi_fits_direct(buffer);
 
     bool was_idle = list_is_empty(&peer->backlog);
     backlog_append(peer, request);
     if (was_idle)
         send_backlog(peer);
+    if (unlikely(MPID_helper.start_at != SIZE_MAX) && (!eager || !list_is_empty(&peer->backlog)))
+        MPID_helper_start();
 }
 
 void send_and_wait(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *buffer,
@@ -195,17 +204,16 @@ MPID_Request *MPID_request_detached(const char *purpose)
 
 void send_control(MPID_Peer *peer, MPID_Control control)
 {
-    MPID_Room room;
-    if (shm_reserve(&peer->shm, 0, &room)) {
-        send_data(peer, &room, control, (MPID_Envelope){0}, NULL, 0, 0);
+    const MPIU_Buffer nothing = {0};
+    if (send_packet(peer, control, (MPID_Envelope){0}, &nothing, 0, 0, false))
         return;
-    }
     MPID_Request *request = MPID_request_detached("a reply to a peer");
     request->stage = MPID_STAGE_MOVING;
     request->next_packet = control.kind;
     request->send_ticket = control.send_ticket;
     request->recv_ticket = control.recv_ticket;
     request->bytes = control.bytes;
+    request->direct = control.direct;
     backlog_append(peer, request);
 }
 
@@ -234,10 +242,10 @@ void send_take_reply(MPID_Peer *peer, const MPID_Packet *packet)
         return;
     }
 
-    MPID_Request *request = ticket_redeem(packet->send_ticket, peer);
+    MPID_Request *request = ticket_redeem(packet->send_ticket);
     request->stage = MPID_STAGE_MOVING;
     if (packet->kind == MPID_PACKET_CLEAR) {
-        request->next_packet = MPID_PACKET_DATA;
+        request->direct = packet->direct;
         request->recv_ticket = packet->recv_ticket;
         backlog_append(peer, request);
     } else {
@@ -248,7 +256,7 @@ void send_take_reply(MPID_Peer *peer, const MPID_Packet *packet)
 
 void send_to_self(uint32_t send_ticket, MPID_Request *receive)
 {
-    MPID_Request *send = ticket_redeem(send_ticket, receive->peer);
+    MPID_Request *send = ticket_redeem(send_ticket);
     MPIU_buffer_copy(&receive->buffer, &send->buffer, MPIU_MIN(send->bytes, receive->buffer.bytes));
     MPID_complete(send);
     MPID_complete(receive);
@@ -259,7 +267,7 @@ void send_cancel(MPID_Request *request)
 {
     MPID_Peer *peer = request->peer;
     if (request->stage == MPID_STAGE_AWAITING) {
-        request->stage = MPID_STAGE_MOVING;
+        request->stage = MPID_STAGE_CANCELLING;
         send_control(peer, (MPID_Control){MPID_PACKET_CANCEL, .send_ticket = request->send_ticket});
         return;
     }
@@ -268,7 +276,7 @@ void send_cancel(MPID_Request *request)
     if (request->next_packet == MPID_PACKET_EAGER)
         peer->credit += MPID_credit_cost(request->bytes);
     if (request->send_ticket)
-        ticket_redeem(request->send_ticket, peer);
+        ticket_redeem(request->send_ticket);
     request->cancelled = true;
     MPID_complete(request);
 }

@@ -7,14 +7,15 @@
 /* The peers whose backlog is not empty. */
 MPIU_EXTERN MPID_Link MPID_backlogged;
 
-/* The receiving part of MPID_poll. It runs no task. */
-void MPID_take_packets(void);
+/* MPID_poll without the tasks. */
+bool MPID_move_packets(void);
 
 /* A packet with no envelope and no data. It never waits for credit. */
 typedef struct {
     MPID_Packet_kind kind;
     uint32_t send_ticket, recv_ticket;
     size_t bytes;
+    bool direct;
 } MPID_Control;
 
 void send_control(MPID_Peer *peer, MPID_Control control);
@@ -33,8 +34,8 @@ void send_cancel(MPID_Request *request);
 /* For requests that the device makes for itself and nobody waits on. */
 MPID_Request *MPID_request_detached(const char *purpose);
 
-MPIU_INLINE void send_short(MPID_Peer *peer, const MPID_Room *room, MPID_Envelope envelope,
-                            const MPIU_Buffer *buffer)
+MPIU_INLINE void write_short(const MPID_Room *room, MPID_Envelope envelope,
+                             const MPIU_Buffer *buffer)
 {
     MPID_Packet *packet = room->packet;
     packet->kind = MPID_PACKET_SHORT;
@@ -44,7 +45,6 @@ MPIU_INLINE void send_short(MPID_Peer *peer, const MPID_Room *room, MPID_Envelop
         buffer->layout->pack(buffer->layout, buffer->base, 0, buffer->bytes, packet->payload);
     else
         MPIU_copy_short(packet->payload, buffer->base, buffer->bytes);
-    shm_publish(&peer->shm, room);
 }
 
 /* The general form of MPID_send_now: also through the queue, and for any eager message that one

@@ -1,7 +1,6 @@
 #include "adi/ticket.h"
 
 #include "adi/memory.h"
-#include "adi/peer.h"
 
 typedef struct {
     MPID_Request *holder;
@@ -33,11 +32,15 @@ uint32_t ticket_issue(MPID_Request *request)
     return ticket;
 }
 
-MPID_Request *ticket_redeem(uint32_t ticket, const MPID_Peer *peer)
+MPID_Request *ticket_holder(uint32_t ticket, const MPID_Peer *peer)
 {
     MPID_Request *request = ticket < capacity ? tickets[ticket].holder : NULL;
-    if (unlikely(!request || request->peer != peer))
-        MPIR_fatal("rank %d answered a transfer that does not exist", peer->index);
+    return request && request->peer == peer ? request : NULL;
+}
+
+MPID_Request *ticket_redeem(uint32_t ticket)
+{
+    MPID_Request *request = tickets[ticket].holder;
     tickets[ticket] = (Ticket){.next_free = first_free};
     first_free = ticket;
     return request;

@@ -6,5 +6,8 @@
 /* Never 0. */
 uint32_t ticket_issue(MPID_Request *request);
 
-/* Gives the request that a peer's packet names, and takes its ticket back. */
-MPID_Request *ticket_redeem(uint32_t ticket, const MPID_Peer *peer);
+/* The request of a transfer with that peer, or NULL if the ticket names none. */
+MPID_Request *ticket_holder(uint32_t ticket, const MPID_Peer *peer);
+
+/* Gives a valid ticket's request, and takes the ticket back. */
+MPID_Request *ticket_redeem(uint32_t ticket);

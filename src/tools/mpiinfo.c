@@ -1,12 +1,12 @@
 /* mpiinfo.c - prints the version, the topology, the providers of libfabric and the settings. */
+#include "adi/ofi/library.h"
+#include "util/error.h"
 #include "util/settings.h"
 
-#include <dlfcn.h>
 #include <hwloc.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <mpi.h>
-#include <rdma/fabric.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,32 +92,23 @@ static void print_each_provider_once(const struct fi_info *offers)
     }
 }
 
-/* libfabric is loaded by hand because loading it can take 200 ms. It is never unloaded. */
 static void print_providers(void)
 {
-    setenv("IPATH_NO_BACKTRACE", "1", 0); /* or the PSM library takes over six signals */
-    void *library = dlopen("libfabric.so.1", RTLD_NOW);
-    if (!library) {
-        printf("Providers\n  none: %s\n", dlerror());
-        return;
-    }
-    /* These symbol versions have the same structures in libfabric 1.17 and 2. */
-    typeof(fi_version) *version = dlvsym(library, "fi_version", "FABRIC_1.0");
-    typeof(fi_getinfo) *getinfo = dlvsym(library, "fi_getinfo", "FABRIC_1.3");
-    typeof(fi_freeinfo) *freeinfo = dlvsym(library, "fi_freeinfo", "FABRIC_1.3");
-    if (!version || !getinfo || !freeinfo) {
-        puts("Providers\n  none: this libfabric is too old");
+    char cause[MPI_MAX_ERROR_STRING];
+    if (MPIR_error_message(ofi_shielding_signals(ofi_library_load), cause)) {
+        printf("Providers\n  none: %s\n", cause);
         return;
     }
 
-    printf("Providers (libfabric %u.%u)\n", FI_MAJOR(version()), FI_MINOR(version()));
+    uint32_t version = ofi_library.version();
+    printf("Providers (libfabric %u.%u)\n", FI_MAJOR(version), FI_MINOR(version));
     struct fi_info *offers;
-    if (getinfo(FI_VERSION(1, 17), NULL, NULL, 0, NULL, &offers) != 0) {
+    if (ofi_library.getinfo(OFI_API_VERSION, NULL, NULL, 0, NULL, &offers) != 0) {
         puts("  none");
         return;
     }
     print_each_provider_once(offers);
-    freeinfo(offers);
+    ofi_library.freeinfo(offers);
 }
 
 /* Prints the setting's variables from the `first` to the `last`, counted from 0. */

@@ -1,7 +1,8 @@
-/* segment.c - rank 0 hands the segment's descriptor out over an abstract socket, whose address
+/* segment.c - the leader hands the segment's descriptor out over an abstract socket, whose address
  * goes through the launcher. Both ends check that the other belongs to the same user. */
 #include "adi/shm/segment.h"
 
+#include "adi/node.h"
 #include "pmi/pmi.h"
 #include "util/error.h"
 
@@ -14,7 +15,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-static const char address_key[] = "meridian-shm";
+static const char address_key[] = "shm";
+
+static int offered = -1, listener = -1; /* the leader's, while it hands out */
 
 typedef struct {
     struct sockaddr_un name;
@@ -64,24 +67,28 @@ static bool send_descriptor(int connection, int descriptor)
     return TEMP_FAILURE_RETRY(sendmsg(connection, &parcel.header, MSG_NOSIGNAL)) == 1;
 }
 
-static int serve(int listener, int descriptor)
+static int publish_address(void)
 {
     /* Binding to no name makes the kernel pick a free abstract one. */
     Address address = {.name.sun_family = AF_UNIX, .length = sizeof address.name};
-    if (bind(listener, (struct sockaddr *)&address.name, sizeof address.name.sun_family) ||
+    listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (listener < 0 ||
+        bind(listener, (struct sockaddr *)&address.name, sizeof address.name.sun_family) ||
         getsockname(listener, (struct sockaddr *)&address.name, &address.length) ||
-        listen(listener, MPIU_job.size))
+        listen(listener, MPID_placement.node_size))
         return failure("offer");
-    MPIR_TRY(MPIU_pmi_put(address_key, &address, sizeof address));
-    MPIR_TRY(MPIU_pmi_barrier());
+    return MPIU_pmi_put(address_key, &address, sizeof address);
+}
 
-    for (int waiting = MPIU_job.size - 1; waiting;) {
+static int serve(void)
+{
+    for (int waiting = MPID_placement.node_size - 1; waiting;) {
         int connection = (int)TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
         if (connection < 0)
             return failure("offer");
         int err = MPI_SUCCESS;
         if (is_same_user(connection)) {
-            err = send_descriptor(connection, descriptor) ? MPI_SUCCESS : failure("hand out");
+            err = send_descriptor(connection, offered) ? MPI_SUCCESS : failure("hand out");
             waiting--;
         }
         close(connection);
@@ -93,12 +100,12 @@ static int serve(int listener, int descriptor)
 static int fetch(int connection, int *descriptor)
 {
     Address address;
-    MPIR_TRY(MPIU_pmi_barrier());
-    MPIR_TRY(MPIU_pmi_get(0, address_key, &address, sizeof address));
+    MPIR_TRY(MPIU_pmi_get(MPID_placement.node_leader, address_key, &address, sizeof address));
     if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address.name, address.length)))
-        return failure("reach rank 0 for");
+        return failure("reach the node's first rank for");
     if (!is_same_user(connection))
-        return MPIR_Error(MPI_ERR_OTHER, "rank 0 runs as another user, so cannot share memory");
+        return MPIR_Error(MPI_ERR_OTHER, "rank %d runs as another user, so cannot share memory",
+                          MPID_placement.node_leader);
 
     Parcel parcel;
     parcel_init(&parcel);
@@ -126,16 +133,6 @@ static int create(size_t bytes, int *descriptor)
     return *descriptor < 0 || ftruncate(*descriptor, (off_t)bytes) ? failure("make") : MPI_SUCCESS;
 }
 
-static int pass_around(int *descriptor)
-{
-    int endpoint = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (endpoint < 0)
-        return failure("open a socket for");
-    int err = MPIU_job.rank == 0 ? serve(endpoint, *descriptor) : fetch(endpoint, descriptor);
-    close(endpoint);
-    return err;
-}
-
 static int map(int descriptor, void **base)
 {
     struct stat file;
@@ -149,15 +146,31 @@ static int map(int descriptor, void **base)
     return MPI_SUCCESS;
 }
 
-int segment_share(size_t bytes, void **base)
+int segment_offer(size_t bytes, void **base)
 {
-    int descriptor = -1;
-    int err = MPIU_job.rank == 0 ? create(bytes, &descriptor) : MPI_SUCCESS;
-    if (!err && MPIU_job.size > 1)
-        err = pass_around(&descriptor);
-    if (!err)
-        err = map(descriptor, base);
-    if (descriptor >= 0)
-        close(descriptor);
+    MPIR_TRY(create(bytes, &offered));
+    MPIR_TRY(map(offered, base));
+    return MPID_placement.node_size > 1 ? publish_address() : MPI_SUCCESS;
+}
+
+int segment_hand_out(void)
+{
+    int err = serve();
+    if (listener >= 0)
+        close(listener);
+    close(offered);
+    return err;
+}
+
+int segment_fetch(void **base)
+{
+    int descriptor = -1, connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (connection < 0)
+        return failure("open a socket for");
+    int err = fetch(connection, &descriptor);
+    close(connection);
+    MPIR_TRY(err);
+    err = map(descriptor, base);
+    close(descriptor);
     return err;
 }

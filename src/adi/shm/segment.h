@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
-/* Called by every rank of the job. Rank 0 makes a zeroed segment of `bytes`; all map it. Its pages
- * take memory only once they are touched. */
-int segment_share(size_t bytes, void **base);
+/* The node's leader makes and maps a zeroed segment, whose pages take memory only once touched. */
+int segment_offer(size_t bytes, void **base);
+
+/* After a barrier, the leader hands it out while the node's other ranks fetch it. */
+int segment_hand_out(void);
+int segment_fetch(void **base);

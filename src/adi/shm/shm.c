@@ -1,12 +1,11 @@
 /* shm.c - the inboxes of a node, and who holds their rings. */
 #include "adi/shm/shm.h"
 
+#include "adi/node.h"
 #include "adi/shm/segment.h"
 #include "pmi/pmi.h"
 #include "util/error.h"
 #include "util/settings.h"
-
-#include <sched.h>
 
 enum {
     NOTICE_ENTER = MPID_PACKET_TRANSPORT, /* the sender goes on in the ring that `bytes` names */
@@ -23,7 +22,6 @@ enum {
 /* The segment: this header, then each rank's inbox. */
 typedef struct {
     _Alignas(4096) int rings; /* in each inbox */
-    _Atomic uint64_t cpus[CPU_SETSIZE / 64];
 } Node;
 
 Shm_receiver shm_receiver;
@@ -38,33 +36,23 @@ static size_t inbox_bytes(int rings)
 
 static Shm_inbox *inbox_of(int rank)
 {
-    return (Shm_inbox *)((char *)(node + 1) + rank * inbox_bytes(node->rings));
+    return (Shm_inbox *)((char *)(node + 1) + node_seat_of(rank) * inbox_bytes(node->rings));
 }
 
-static void add_own_cpus(void)
+int shm_offer(void)
 {
-    cpu_set_t own;
-    bool too_many_to_list = sched_getaffinity(0, sizeof own, &own) != 0;
-    for (int word = 0; word < CPU_SETSIZE / 64; word++) {
-        uint64_t bits = 0;
-        for (int bit = 0; bit < 64; bit++)
-            bits |= (uint64_t)(too_many_to_list || CPU_ISSET(64 * word + bit, &own)) << bit;
-        atomic_fetch_or(&node->cpus[word], bits);
-    }
+    if (MPIU_job.rank != MPID_placement.node_leader)
+        return MPI_SUCCESS;
+    int ranks = MPID_placement.node_size, rings = (int)MPIU_MIN(MPIR_cvar.rings, ranks);
+    MPIR_TRY(segment_offer(sizeof(Node) + ranks * inbox_bytes(rings), (void **)&node));
+    node->rings = rings;
+    return MPI_SUCCESS;
 }
 
-int shm_init(int *cpus)
+int shm_attach(void)
 {
-    int rings = (int)MPIU_MIN(MPIR_cvar.rings, MPIU_job.size);
-    MPIR_TRY(segment_share(sizeof(Node) + MPIU_job.size * inbox_bytes(rings), (void **)&node));
-    if (MPIU_job.rank == 0)
-        node->rings = rings;
-    add_own_cpus();
-    MPIR_TRY(MPIU_pmi_barrier());
-
-    *cpus = 0;
-    for (size_t word = 0; word < MPIU_LENGTH(node->cpus); word++)
-        *cpus += __builtin_popcountll(node->cpus[word]);
+    MPIR_TRY(MPIU_job.rank == MPID_placement.node_leader ? segment_hand_out()
+                                                         : segment_fetch((void **)&node));
     shm_receiver.inbox = inbox_of(MPIU_job.rank);
     shm_receiver.queue = ring_open(&shm_receiver.inbox->queue);
     return MPI_SUCCESS;

@@ -42,8 +42,10 @@ typedef struct {
 
 MPIU_EXTERN Shm_receiver shm_receiver;
 
-/* Collective over the job. Gives the number of CPUs that its ranks may run on between them. */
-int shm_init(int *cpus);
+/* Before and after the first barrier of joining. */
+int shm_offer(void);
+int shm_attach(void);
+
 void shm_connect(Shm_link *link, int rank);
 
 /* ---- Sending */

@@ -24,22 +24,42 @@ static atomic_int users;
 static int thread_level = MPI_THREAD_MULTIPLE;
 static pthread_t main_thread;
 static pid_t process;
+static bool in_job;
+static atomic_bool exiting;
 
 bool MPIR_runtime_active(void)
 {
     return users > 0;
 }
 
-/* A program of sessions may always open another, so the launcher hears from it only at exit. */
-static __attribute__((destructor)) void leave_job(void)
+static void leave_job_if_idle(void)
 {
-    if (!users && process == getpid())
-        MPIU_pmi_finalize();
+    if (!users && in_job) {
+        in_job = false;
+        MPID_leave();
+    }
+}
+
+/* A program of sessions may always open another, so it leaves the job only when it exits. */
+static void at_exit(void)
+{
+    if (process != getpid())
+        return;
+    exiting = true;
+    MPID_exiting();
+    if (!users) {
+        MPID_lock();
+        leave_job_if_idle();
+        MPID_unlock();
+    }
 }
 
 static int start_modules(void)
 {
     MPIR_TRY(MPID_init());
+    in_job = true;
+    if (!process)
+        atexit(at_exit);
     process = getpid();
     main_thread = pthread_self();
     MPIR_TRY(MPIR_request_init());
@@ -70,6 +90,8 @@ void MPIR_runtime_release(void)
     if (users == 1)
         end_modules();
     users--;
+    if (exiting)
+        leave_job_if_idle();
 }
 
 int MPIR_Init_thread(int *argc MPIU_UNUSED, char ***argv MPIU_UNUSED, int required, int *provided)
@@ -105,7 +127,7 @@ int MPIR_Finalize(void)
     MPIR_TRY(MPIR_comm_world_end());
     MPIR_runtime_release();
     world = WORLD_ENDED;
-    leave_job();
+    leave_job_if_idle();
     return MPI_SUCCESS;
 }
 

@@ -1,0 +1,159 @@
+#include "adi/helper.h"
+
+#include "adi/adi.h"
+#include "adi/node.h"
+#include "adi/wait.h"
+#include "util/clock.h"
+#include "util/error.h"
+#include "util/settings.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+/* Naps double while nothing happens. */
+enum {
+    SHORTEST_NAP = 25 * MPIU_MICROSECOND,
+    HURRIED_NAP = MPIU_MILLISECOND,
+    LONGEST_NAP = 20 * MPIU_MILLISECOND,
+    LONGEST_CROWDED_NAP = 100 * MPIU_MILLISECOND
+};
+
+MPID_Helper MPID_helper = {.start_at = SIZE_MAX};
+
+static pthread_t thread;
+static int alarm_bell = -1; /* an eventfd, while the thread exists */
+static atomic_bool stopping, exiting, hurried, naps_long;
+static atomic_int sleepers;
+
+typedef struct {
+    int64_t nanoseconds;
+    int fabric; /* a descriptor that ends the nap, or -1 */
+} Nap;
+
+static int64_t longer(int64_t nap)
+{
+    int64_t longest = MPID_waiting.crowded ? LONGEST_CROWDED_NAP : LONGEST_NAP;
+    return MPIU_MIN(MPIU_MAX(2 * nap, SHORTEST_NAP), longest);
+}
+
+static void take_nap(Nap nap)
+{
+    naps_long = nap.nanoseconds > HURRIED_NAP;
+    if (hurried)
+        nap.nanoseconds = MPIU_MIN(nap.nanoseconds, HURRIED_NAP);
+
+    struct pollfd watched[] = {{alarm_bell, POLLIN, 0}, {nap.fabric, POLLIN, 0}};
+    struct timespec limit = {0, nap.nanoseconds};
+    eventfd_t rings;
+    if (ppoll(watched, MPIU_LENGTH(watched), &limit, NULL) > 0 && watched[0].revents)
+        eventfd_read(alarm_bell, &rings);
+}
+
+static Nap make_progress(Nap nap)
+{
+    if (MPID_move_packets()) {
+        nap.nanoseconds = 0;
+    } else if (MPID_placement.many_nodes) {
+        Ofi_rest rest = ofi_prepare_to_sleep();
+        nap.fabric = rest.descriptor;
+        if (rest.must_poll && (sleepers || rest.descriptor >= 0))
+            nap.nanoseconds = MPIU_MIN(nap.nanoseconds, HURRIED_NAP);
+    }
+    return nap;
+}
+
+static void *help(void *unused)
+{
+    unsigned polls_seen = 0;
+    for (Nap nap = {LONGEST_NAP, -1}; take_nap(nap), !stopping;) {
+        unsigned polls = atomic_load_explicit(&MPID_helper.polls, memory_order_relaxed);
+        bool is_needed = sleepers ? MPID_placement.many_nodes : polls == polls_seen && !exiting;
+        bool is_hurried = atomic_exchange(&hurried, false);
+        polls_seen = polls;
+
+        nap = (Nap){longer(nap.nanoseconds), -1};
+        if (is_needed && MPID_lock_borrow()) {
+            nap = make_progress(nap);
+            MPID_lock_give_back();
+        } else if (is_needed || is_hurried || nap.nanoseconds < HURRIED_NAP) {
+            nap.nanoseconds = HURRIED_NAP;
+        }
+    }
+    return unused;
+}
+
+void MPID_helper_allow(void)
+{
+    if (MPID_helper_is_running())
+        return;
+    MPID_helper.start_at =
+        MPIR_cvar.interrupts || MPID_placement.many_nodes ? MPID_flow.eager_limit : SIZE_MAX;
+    if (MPID_placement.many_nodes)
+        MPID_helper_start();
+}
+
+void MPID_helper_start(void)
+{
+    if (MPID_helper.start_at == SIZE_MAX)
+        return;
+    MPID_helper.start_at = SIZE_MAX;
+    MPID_lock_expect_thread();
+
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    stopping = false;
+    alarm_bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    int failure = alarm_bell < 0 ? errno : pthread_create(&thread, NULL, help, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure)
+        MPIR_fatal("cannot start the progress thread: %s (on one node, DCMF_INTERRUPTS=0 does "
+                   "without it)",
+                   strerror(failure));
+    pthread_setname_np(thread, "mpi-progress");
+}
+
+bool MPID_helper_is_running(void)
+{
+    return alarm_bell >= 0;
+}
+
+void MPID_helper_stop(void)
+{
+    MPID_helper.start_at = SIZE_MAX;
+    if (!MPID_helper_is_running())
+        return;
+    stopping = true;
+    eventfd_write(alarm_bell, 1);
+    MPID_unlock();
+    pthread_join(thread, NULL);
+    MPID_lock();
+    close(alarm_bell);
+    alarm_bell = -1;
+}
+
+/* libfabric is about to be unloaded, so from now on help only a thread that waits. */
+void MPID_exiting(void)
+{
+    exiting = true;
+}
+
+void MPID_helper_hurry(void)
+{
+    if (!hurried) {
+        hurried = true;
+        if (atomic_exchange(&naps_long, false))
+            eventfd_write(alarm_bell, 1);
+    }
+}
+
+void MPID_helper_stand_in(bool begins)
+{
+    sleepers += begins ? 1 : -1;
+    if (begins && MPID_placement.many_nodes)
+        eventfd_write(alarm_bell, 1);
+}

@@ -1,0 +1,170 @@
+/* join.c - joining the job and leaving it.
+ *
+ * Joining takes two barriers of the launcher. Before the first, processes offer what they have;
+ * between them they attach to it and publish their addresses; after the second they may send.
+ */
+#include "adi/adi.h"
+#include "adi/helper.h"
+#include "adi/node.h"
+#include "adi/wait.h"
+#include "pmi/pmi.h"
+#include "util/cpus.h"
+#include "util/error.h"
+#include "util/settings.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/random.h>
+
+/* What rank 0 settles for everyone. */
+typedef struct {
+    uint64_t key;
+    int64_t eager_limit, ranks_per_node;
+} Terms;
+
+/* What each host's leader finds out. */
+typedef struct {
+    int ranks, cpus;
+} Load;
+
+static bool job_is_crowded;
+static uint64_t contexts_minted;
+
+static int offer_terms(void)
+{
+    Terms terms = {0, MPIR_cvar.eager_limit, MPIR_cvar.ranks_per_node};
+    if (getrandom(&terms.key, sizeof terms.key, 0) != sizeof terms.key)
+        return MPIR_Error(MPI_ERR_OTHER, "cannot draw a key for the job: %s", strerror(errno));
+    return MPIU_pmi_put("terms", &terms, sizeof terms);
+}
+
+static int accept_terms(Terms *terms)
+{
+    MPIR_TRY(MPIU_pmi_get(0, "terms", terms, sizeof *terms));
+    if (terms->ranks_per_node != MPIR_cvar.ranks_per_node)
+        return MPIR_Error(MPI_ERR_OTHER, "DCMF_RANKS_PER_NODE is %lld here but %lld on rank 0",
+                          (long long)MPIR_cvar.ranks_per_node, (long long)terms->ranks_per_node);
+    return MPI_SUCCESS;
+}
+
+static int offer_cpus(void)
+{
+    cpu_set_t own;
+    if (sched_getaffinity(0, sizeof own, &own))
+        memset(&own, 0xff, sizeof own); /* there are more than the set can hold */
+    return MPIU_pmi_put("cpus", &own, sizeof own);
+}
+
+static int count_load(void)
+{
+    Load load = {0};
+    cpu_set_t all, one;
+    CPU_ZERO(&all);
+    for (int rank = MPIU_job.rank; rank < MPIU_job.size; rank++) {
+        if (MPIU_pmi_node_of(rank) != MPIU_pmi_node_of(MPIU_job.rank))
+            continue;
+        MPIR_TRY(MPIU_pmi_get(rank, "cpus", &one, sizeof one));
+        CPU_OR(&all, &all, &one);
+        load.ranks++;
+    }
+    load.cpus = CPU_COUNT(&all);
+    return MPIU_pmi_put("load", &load, sizeof load);
+}
+
+static int adapt_to_load(void)
+{
+    Load load;
+    MPIR_TRY(MPIU_pmi_get(0, "load", &load, sizeof load));
+    job_is_crowded = load.ranks > load.cpus;
+    if (MPID_placement.host_leader != 0)
+        MPIR_TRY(MPIU_pmi_get(MPID_placement.host_leader, "load", &load, sizeof load));
+    MPID_wait_configure(load.ranks > load.cpus, load.ranks > MPIU_cpu_quota());
+    return MPI_SUCCESS;
+}
+
+static int offer(void)
+{
+    if (MPIU_job.rank == 0)
+        MPIR_TRY(offer_terms());
+    MPIR_TRY(offer_cpus());
+    MPIR_TRY(shm_offer());
+    return MPID_placement.many_nodes ? ofi_offer() : MPI_SUCCESS;
+}
+
+static int attach(const Terms *terms)
+{
+    MPIR_TRY(shm_attach());
+    if (MPIU_job.rank == MPID_placement.host_leader)
+        MPIR_TRY(count_load());
+    return MPID_placement.many_nodes ? ofi_attach(terms->key) : MPI_SUCCESS;
+}
+
+static int join(void)
+{
+    MPIR_TRY(MPIU_pmi_init());
+    MPIR_settings_load(MPIU_job.rank == 0 ? stderr : NULL);
+    node_init();
+
+    Terms terms;
+    MPIR_TRY(offer());
+    MPIR_TRY(MPIU_pmi_barrier());
+    MPIR_TRY(accept_terms(&terms));
+    MPIR_TRY(attach(&terms));
+    MPIR_TRY(MPIU_pmi_barrier());
+
+    MPIR_TRY(adapt_to_load());
+    MPID_peers_init(terms.eager_limit);
+    if (MPID_placement.many_nodes)
+        ofi_begin();
+    return MPI_SUCCESS;
+}
+
+int MPID_init(void)
+{
+    if (!MPID_peers)
+        MPIR_TRY(join());
+    else if (MPID_placement.many_nodes)
+        MPIR_TRY(MPIU_pmi_init()); /* for the addresses of further peers */
+    MPID_helper_allow();
+    return MPI_SUCCESS;
+}
+
+/* What a fabric has accepted from a process can be lost if that exits. So it stays, with its helper
+ * making progress, until all have come this far. */
+static void linger(void)
+{
+    static bool has_lingered;
+    if (has_lingered) {
+        for (MPID_Waiter waiter = {0}; ofi_is_sending();)
+            MPID_wait_turn(&waiter);
+        return;
+    }
+    has_lingered = true;
+    ofi_set_leaving(true);
+    MPID_helper_stand_in(true);
+    MPID_unlock();
+    MPIU_pmi_barrier();
+    MPID_lock();
+    MPID_helper_stand_in(false);
+    ofi_set_leaving(false);
+}
+
+void MPID_leave(void)
+{
+    if (MPID_placement.many_nodes && MPID_helper_is_running())
+        linger();
+    MPID_helper_stop();
+    MPIU_pmi_finalize();
+}
+
+bool MPID_job_is_crowded(void)
+{
+    return job_is_crowded;
+}
+
+uint64_t MPID_context_mint(void)
+{
+    const int counter_bits = 40;
+    return ((uint64_t)(MPIU_job.rank + 1) << counter_bits) +
+           (contexts_minted++ << MPID_CONTEXT_FREE_BITS);
+}

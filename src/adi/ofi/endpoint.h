@@ -1,0 +1,49 @@
+/* endpoint.h - this process's one libfabric endpoint, and the addresses of its peers. */
+#pragma once
+
+#include "adi/ofi/library.h"
+#include "adi/peer.h"
+
+#include <rdma/fi_endpoint.h>
+
+typedef struct {
+    struct fi_info *info;
+    struct fid_fabric *fabric;
+    struct fid_domain *domain;
+    struct fid_av *av;
+    struct fid_wait *wait_set;
+    struct fid_cq *cq;
+    struct fid_ep *ep;
+    int wait_descriptor; /* -1 if the provider has none */
+    uint64_t job_key;
+    bool leaving;
+} Ofi_endpoint;
+
+MPIU_EXTERN Ofi_endpoint ofi;
+
+/* Whatever is given to the provider, until its completion comes back. */
+typedef struct Ofi_operation Ofi_operation;
+struct Ofi_operation {
+    struct fi_context2 context;
+    /* `failure` is 0 or one of libfabric's error numbers. */
+    void (*finish)(Ofi_operation *operation, size_t bytes, int failure);
+    struct fid_mr *region;
+    void *descriptor;
+};
+
+/* Opens it and publishes its address. */
+int endpoint_open(void);
+
+/* For providers that need local memory registered; for others they do nothing. */
+void endpoint_register(Ofi_operation *operation, const void *memory, size_t bytes);
+void endpoint_deregister(Ofi_operation *operation);
+
+/* Looks the peer's address up at first use. False if that cannot be done now. */
+bool endpoint_resolve(MPID_Peer *peer);
+
+/* Takes the result of a call that sends to a peer. True if the provider took the operation, false
+ * if it should be tried again. Ends the job if the peer cannot be reached. */
+bool endpoint_took(MPID_Peer *peer, ssize_t result);
+
+/* Ends the job, unless it is ending anyway. */
+void endpoint_lost(const MPID_Peer *peer, int failure);

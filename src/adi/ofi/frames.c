@@ -1,0 +1,303 @@
+/* frames.c - packets, gathered into frames and taken out of them again.
+ *
+ * Invariants:
+ *  - A peer's frames are delivered in the order of their numbers, whatever the provider does.
+ *  - A frame without the job's key has no effect.
+ */
+#include "adi/helper.h"
+#include "adi/memory.h"
+#include "adi/ofi/endpoint.h"
+#include "adi/ofi/provider.h"
+#include "adi/wire.h"
+#include "pmi/pmi.h"
+
+#include <stdio.h>
+#include <utlist.h>
+
+enum {
+    STREAM_FRAME = 65 << 10, /* where a frame costs a system call */
+    EAGER_FRAME = 16 << 10,  /* elsewhere: what providers send without a handshake of their own */
+    RECEIVING_FRAMES = 32,
+    MOST_FRAMES_PER_PEER = 8,
+    MOST_SPARE_FRAMES = 32,
+    MOST_OVERTAKEN = 1 << 16,
+    LONE_PACKETS = 2, /* so many leave at once, between two polls; then a burst begins */
+    MOST_BURST_DATA = 8 << 10
+};
+
+typedef struct {
+    uint64_t key;
+    uint32_t from, number;
+} Header;
+
+struct Ofi_frame {
+    Ofi_operation operation;
+    Ofi_frame *next;
+    MPID_Peer *peer;
+    size_t used; /* of `packets` */
+    /* What travels: the header, and the packets that follow it with no gap. */
+    _Alignas(MPID_Packet) char padding[sizeof(MPID_Packet) - sizeof(Header)];
+    Header header;
+    MPID_Packet packets[];
+};
+
+uint32_t ofi_most_data;
+
+static size_t capacity; /* of a frame's `packets` */
+static Ofi_frame *receiving[RECEIVING_FRAMES], *unposted, *spare;
+static int spare_count, unfinished;
+static MPID_Link waiting_peers = MPID_EMPTY_LIST(waiting_peers);
+static MPID_Link burst_sends = MPID_EMPTY_LIST(burst_sends);
+static unsigned flushes;
+
+static Ofi_frame *frame_allocate(size_t packet_bytes)
+{
+    size_t bytes = MPIU_ROUND_UP(sizeof(Ofi_frame) + packet_bytes, sizeof(MPID_Packet));
+    return MPID_require(aligned_alloc(sizeof(MPID_Packet), bytes), bytes, "a frame");
+}
+
+static Ofi_frame *frame_new(void (*finish)(Ofi_operation *, size_t, int))
+{
+    Ofi_frame *frame = frame_allocate(capacity);
+    frame->operation.finish = finish;
+    endpoint_register(&frame->operation, &frame->header, sizeof(Header) + capacity);
+    return frame;
+}
+
+/* ---- Receiving */
+
+static void post_unposted(void)
+{
+    while (unposted) {
+        Ofi_frame *frame = unposted;
+        ssize_t result = fi_recv(ofi.ep, &frame->header, sizeof(Header) + capacity,
+                                 frame->operation.descriptor, FI_ADDR_UNSPEC, &frame->operation);
+        if (result == -FI_EAGAIN)
+            return;
+        if (result)
+            MPIR_fatal("the fabric refuses a receive: %s", ofi_library.strerror((int)-result));
+        unposted = frame->next;
+    }
+}
+
+static void deliver(MPID_Peer *peer, const Ofi_frame *frame)
+{
+    static bool has_complained;
+    peer->ofi.frames_received++;
+    if (!wire_deliver(peer, frame->packets, frame->used) && !has_complained) {
+        has_complained = true;
+        fprintf(stderr, "Meridian MPI: rank %d dropped a malformed packet from rank %d\n",
+                MPIU_job.rank, peer->index);
+    }
+}
+
+static void deliver_in_order(MPID_Peer *peer, const Ofi_frame *frame)
+{
+    Ofi_link *link = &peer->ofi;
+    uint32_t ahead = frame->header.number - link->frames_received;
+    if (unlikely(ahead > MOST_OVERTAKEN))
+        return;
+    if (unlikely(ahead)) {
+        Ofi_frame *copy = frame_allocate(frame->used), **place = &link->early;
+        memcpy(copy, frame, sizeof *frame + frame->used);
+        while (*place && (*place)->header.number - link->frames_received < ahead)
+            place = &(*place)->next;
+        LL_PREPEND(*place, copy);
+        return;
+    }
+
+    deliver(peer, frame);
+    for (Ofi_frame *next; (next = link->early) && next->header.number == link->frames_received;) {
+        link->early = next->next;
+        deliver(peer, next);
+        free(next);
+    }
+}
+
+static void frame_has_arrived(Ofi_operation *operation, size_t bytes, int failure)
+{
+    Ofi_frame *frame = MPIU_CONTAINER(operation, Ofi_frame, operation);
+    const Header *header = &frame->header;
+    if (!failure && bytes >= sizeof *header && bytes - sizeof *header <= capacity &&
+        header->key == ofi.job_key && header->from < (uint32_t)MPIU_job.size) {
+        MPID_Peer *peer = MPID_peer((int)header->from);
+        frame->used = bytes - sizeof *header;
+        if (peer->is_remote)
+            deliver_in_order(peer, frame);
+    }
+    LL_PREPEND(unposted, frame);
+    post_unposted();
+}
+
+/* ---- Sending */
+
+static void frame_has_left(Ofi_operation *operation, size_t bytes MPIU_UNUSED, int failure)
+{
+    Ofi_frame *frame = MPIU_CONTAINER(operation, Ofi_frame, operation);
+    if (unlikely(failure))
+        endpoint_lost(frame->peer, failure);
+    frame->peer->ofi.unfinished--;
+    unfinished--;
+    if (spare_count < MOST_SPARE_FRAMES) {
+        LL_PREPEND(spare, frame);
+        spare_count++;
+    } else {
+        endpoint_deregister(operation);
+        free(frame);
+    }
+}
+
+static bool send_queued(MPID_Peer *peer)
+{
+    Ofi_link *link = &peer->ofi;
+    bool sent = false;
+    for (Ofi_frame *frame; (frame = link->queued) && endpoint_resolve(peer); sent = true) {
+        size_t bytes = sizeof(Header) + frame->used;
+        bool is_copied = bytes <= ofi.info->tx_attr->inject_size;
+        ssize_t result = is_copied
+                             ? fi_inject(ofi.ep, &frame->header, bytes, link->address)
+                             : fi_send(ofi.ep, &frame->header, bytes, frame->operation.descriptor,
+                                       link->address, &frame->operation);
+        if (!endpoint_took(peer, result))
+            break;
+        link->queued = frame->next;
+        if (is_copied)
+            frame_has_left(&frame->operation, 0, 0);
+    }
+    return sent;
+}
+
+static bool send_everything(MPID_Peer *peer)
+{
+    Ofi_link *link = &peer->ofi;
+    if (link->open) {
+        LL_APPEND(link->queued, link->open);
+        link->open = NULL;
+    }
+    return send_queued(peer);
+}
+
+static void leave_to_next_flush(Ofi_link *link)
+{
+    if (!link->waiting.next) {
+        list_append(&waiting_peers, &link->waiting);
+        MPID_helper_hurry();
+    }
+}
+
+static void open_frame(MPID_Peer *peer)
+{
+    Ofi_frame *frame = spare ? spare : frame_new(frame_has_left);
+    if (spare) {
+        spare = frame->next;
+        spare_count--;
+    }
+    frame->peer = peer;
+    frame->used = 0;
+    frame->header = (Header){ofi.job_key, (uint32_t)MPIU_job.rank, peer->ofi.frames_sent++};
+    peer->ofi.open = frame;
+    peer->ofi.unfinished++;
+    unfinished++;
+}
+
+bool ofi_reserve(MPID_Peer *peer, uint32_t data_bytes, MPID_Room *room)
+{
+    Ofi_link *link = &peer->ofi;
+    size_t space = wire_space(data_bytes);
+    if (link->open && link->open->used + space > capacity)
+        send_everything(peer);
+    if (!link->open) {
+        if (link->unfinished == MOST_FRAMES_PER_PEER)
+            return false;
+        open_frame(peer);
+    }
+
+    MPID_Packet *packet = &link->open->packets[link->open->used / sizeof *packet];
+    link->open->used += space;
+    /* So that no stale memory travels in the gaps. */
+    memset(packet, 0, sizeof *packet);
+    memset(&packet[space / sizeof *packet - 1], 0, sizeof *packet);
+    *room = (MPID_Room){packet, (char *)(packet + 1), 0};
+    return true;
+}
+
+bool ofi_is_in_burst(MPID_Peer *peer, size_t data_bytes)
+{
+    Ofi_link *link = &peer->ofi;
+    if (link->burst_poll != flushes) {
+        link->burst_poll = flushes;
+        link->burst = 0;
+    }
+    return link->burst >= LONE_PACKETS && data_bytes <= MOST_BURST_DATA;
+}
+
+void ofi_publish(MPID_Peer *peer, bool in_burst)
+{
+    peer->ofi.burst++;
+    if (!in_burst)
+        send_everything(peer);
+    if (peer->ofi.open || peer->ofi.queued)
+        leave_to_next_flush(&peer->ofi);
+}
+
+void ofi_complete_with_burst(MPID_Request *send)
+{
+    list_append(&burst_sends, &send->link);
+}
+
+bool ofi_flush(void)
+{
+    bool sent = !list_is_empty(&burst_sends);
+    flushes++;
+    for (MPID_Link *link = waiting_peers.next, *next; link != &waiting_peers; link = next) {
+        MPID_Peer *peer = MPIU_CONTAINER(link, MPID_Peer, ofi.waiting);
+        next = link->next;
+        sent |= send_everything(peer);
+        if (!peer->ofi.queued) {
+            list_remove(link);
+            link->next = NULL;
+        }
+    }
+    while (!list_is_empty(&burst_sends)) {
+        MPID_Request *send = request_of(burst_sends.next);
+        list_remove(&send->link);
+        MPID_complete(send);
+    }
+    post_unposted();
+    return sent;
+}
+
+bool ofi_is_sending(void)
+{
+    return unfinished;
+}
+
+/* ---- Joining */
+
+int ofi_offer(void)
+{
+    return provider_offer();
+}
+
+int ofi_attach(uint64_t job_key)
+{
+    ofi.job_key = job_key;
+    MPIR_TRY(endpoint_open());
+
+    bool is_stream = provider_is(ofi.info, "tcp") || provider_is(ofi.info, "net");
+    size_t frame_bytes =
+        MPIU_MIN((size_t)(is_stream ? STREAM_FRAME : EAGER_FRAME), ofi.info->ep_attr->max_msg_size);
+    capacity = (frame_bytes - sizeof(Header)) / sizeof(MPID_Packet) * sizeof(MPID_Packet);
+    ofi_most_data = (uint32_t)(capacity - sizeof(MPID_Packet));
+    for (int i = 0; i < RECEIVING_FRAMES; i++) {
+        receiving[i] = frame_new(frame_has_arrived);
+        LL_PREPEND(unposted, receiving[i]);
+    }
+    post_unposted();
+    return MPI_SUCCESS;
+}
+
+void ofi_begin(void)
+{
+    provider_forget();
+}
