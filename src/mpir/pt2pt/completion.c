@@ -140,7 +140,7 @@ MPIU_INLINE int survey(int count, const MPI_Request handles[], Goal goal, Survey
     return MPI_SUCCESS;
 }
 
-/* Makes progress until the goal is met or, unless waiting, for one poll. */
+/* Makes progress until the goal is met or, unless waiting, while that needs no waiting. */
 MPIU_INLINE int pursue(int count, const MPI_Request handles[], Goal goal, Manner manner,
                        Survey *found, bool *met)
 {
@@ -150,10 +150,14 @@ MPIU_INLINE int pursue(int count, const MPI_Request handles[], Goal goal, Manner
             MPID_wait_turn(&waiter);
             MPIR_TRY(survey(count, handles, goal, found, met));
         }
-    } else if (!*met) {
-        if (MPID_poll())
-            return survey(count, handles, goal, found, met);
-        MPID_poll_missed();
+        return MPI_SUCCESS;
+    }
+    for (int polls = 0; !*met && polls < MOST_POLLS_PER_TEST; polls++) {
+        if (!MPID_poll()) {
+            MPID_poll_missed();
+            break;
+        }
+        MPIR_TRY(survey(count, handles, goal, found, met));
     }
     return MPI_SUCCESS;
 }

@@ -9,6 +9,12 @@ enum {
     MPIR_PREDEFINED_REQUESTS = 3
 };
 
+/* A poll may take in one packet at a time, and the wanted one may be behind others. So a call that
+ * does not block polls for as long as something moves, up to this often. */
+enum {
+    MOST_POLLS_PER_TEST = 256
+};
+
 MPIU_COLD int request_invalid(MPI_Request handle);
 
 /* Picks the communicator whose handler gets the call's error. The first one picked stays. */

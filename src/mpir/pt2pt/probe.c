@@ -4,11 +4,6 @@
 static MPIU_Pool claims = MPIU_POOL(MPIR_Message, MPI_MESSAGE_NULL, 1);
 static MPIR_Message from_nobody = {.object = MPIU_PREDEFINED(MPI_MESSAGE_NO_PROC)};
 
-/* A poll may take in one message at a time, and the wanted one may be behind others. */
-enum {
-    MOST_POLLS_PER_PROBE = 256
-};
-
 static MPID_Message *look_for(MPID_Envelope pattern, bool blocking, MPID_Status *found)
 {
     MPID_Message *message;
@@ -16,7 +11,7 @@ static MPID_Message *look_for(MPID_Envelope pattern, bool blocking, MPID_Status 
     for (int polls = 0; !(message = MPID_probe(pattern, found));) {
         if (blocking) {
             MPID_wait_turn(&waiter);
-        } else if (polls++ == MOST_POLLS_PER_PROBE || !MPID_poll()) {
+        } else if (polls++ == MOST_POLLS_PER_TEST || !MPID_poll()) {
             MPID_poll_missed();
             break;
         }

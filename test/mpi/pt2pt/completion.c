@@ -135,9 +135,31 @@ static void generalized_requests_call_back(int count)
     EXPECT(job.frees == 1 && job.queries == 0);
 }
 
+/* A program that tests seldom must not need a test for each message ahead of the answer. */
+static void one_test_looks_past_other_messages(int count)
+{
+    enum {
+        OTHERS = 20
+    };
+    MPI_Request request;
+    MPI_Status status;
+    int done, cancelled;
+    for (int i = 0; i < OTHERS; i++)
+        MPI_Send(NULL, 0, MPI_INT, 0, 1, MPI_COMM_SELF);
+    MPI_Issend(outgoing, count, MPI_INT, 0, 2, MPI_COMM_SELF, &request);
+    MPI_Cancel(&request);
+    MPI_Test(&request, &done, &status);
+    EXPECT(done);
+    MPI_Test_cancelled(&status, &cancelled);
+    EXPECT(cancelled);
+    for (int i = 0; i < OTHERS; i++)
+        MPI_Recv(NULL, 0, MPI_INT, 0, 1, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+}
+
 int main(void)
 {
     void (*const cases[])(int) = {only_finished_requests_are_reported, errors_are_in_the_statuses,
-                                  generalized_requests_call_back};
+                                  generalized_requests_call_back,
+                                  one_test_looks_past_other_messages};
     return run_cases(cases, LENGTH(cases));
 }
