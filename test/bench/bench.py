@@ -71,7 +71,8 @@ class Contest:
         if row.shape != self.shape:
             self.close()
             self.shape = row.shape
-        names = [name for name in self.programs if (name, row.shape) not in self.unstartable]
+        names = [name for name in self.programs if self.entrants[name].serves(row.shape)
+                 and (name, row.shape) not in self.unstartable]
         with ThreadPoolExecutor(len(self.entrants)) as pool:
             list(pool.map(lambda name: self.start(name, row), names))
         return [name for name in names if (name, row.shape) not in self.unstartable]

@@ -38,20 +38,29 @@ class Library:
     always: Options = field(default_factory=Options)
     bound: Options = field(default_factory=Options)  # when each rank has a CPU
     crowded: Options = field(default_factory=Options)  # when ranks or threads share one
+    in_memory: bool = True
+    over_tcp: dict[str, str] | None = None  # the settings for that, if it can
 
     @property
     def peer(self) -> str:
         return self.name.split("/")[0]
 
+    def serves(self, shape: Shape) -> bool:
+        return self.over_tcp is not None if shape.over_tcp else self.in_memory
+
     def command(self, shape: Shape, program: Path) -> tuple[list[str], dict[str, str]]:
         extra = self.crowded if shape.crowded else self.bound
         flags = f"{self.always.flags} {extra.flags} -n {shape.ranks}".split()
+        network = (shape.over_tcp and self.over_tcp) or {}
         return ([str(self.mpiexec), *flags, str(program)],
-                {**os.environ, **self.always.settings, **extra.settings})
+                {**os.environ, **self.always.settings, **extra.settings, **network})
 
     def on(self, transport: str, **settings: str) -> Library:
         return replace(self, name=f"{self.name}/{transport}",
                        always=Options(self.always.flags, {**self.always.settings, **settings}))
+
+    def on_tcp(self, transport: str, **settings: str) -> Library:
+        return replace(self, name=f"{self.name}/{transport}", in_memory=False, over_tcp=settings)
 
 
 def installed(name: str, says: str, prefix: Path) -> Library:
@@ -60,12 +69,14 @@ def installed(name: str, says: str, prefix: Path) -> Library:
 
 def ours(name: str, tree: Path) -> Library:
     """`tree` is an install tree or a build folder. Our settings stay at their defaults."""
+    apart = {"DCMF_RANKS_PER_NODE": "1"}
     if (tree / "bin/mpiexec").exists():
-        return installed(name, "Meridian", tree)
+        return replace(installed(name, "Meridian", tree), over_tcp=apart)
     if (tree / ".libs/libmpi.so").exists() and (tree / "src/launch/mpiexec").exists():
         source = re.findall(r"^abs_srcdir = (.*)", (tree / "Makefile").read_text(), re.M)[0]
         return Library(name, "Meridian", tree / "src/launch/mpiexec",
-                       [tree / "include", Path(source) / "include"], tree / ".libs")
+                       [tree / "include", Path(source) / "include"], tree / ".libs",
+                       over_tcp=apart)
     raise Failure(f"{tree} is neither a finished build nor an install tree")
 
 
@@ -103,6 +114,14 @@ def peers(folder: Path) -> list[Library]:
         openmpi.on("ucx", OMPI_MCA_pml="ucx", OMPI_MCA_opal_common_ucx_tls="any",
                    OMPI_MCA_opal_common_ucx_devices="any", UCX_TLS="self,sm"),
         intel,
+        *(library.on_tcp("ofi-tcp", MPIR_CVAR_NOLOCAL="1", MPIR_CVAR_CH4_NETMOD="ofi",
+                         FI_PROVIDER="tcp") for library in (mpich, mvapich)),
+        mpich.on_tcp("ucx-tcp", MPIR_CVAR_NOLOCAL="1", MPIR_CVAR_CH4_NETMOD="ucx",
+                     UCX_TLS="self,tcp"),
+        openmpi.on_tcp("tcp", OMPI_MCA_pml="ob1", OMPI_MCA_btl="self,tcp",
+                       OMPI_MCA_btl_tcp_if_include="lo"),
+        intel.on_tcp("ofi-tcp", I_MPI_FABRICS="ofi", FI_PROVIDER="tcp",
+                     I_MPI_COLL_INTRANODE="pt2pt"),
     ]
     return [peer for peer in known if peer.mpiexec.exists() and peer.linked.exists()]
 

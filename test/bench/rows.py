@@ -15,6 +15,7 @@ class Shape:
     ranks: int = 2
     thread_multiple: bool = False
     threads: int = 1
+    over_tcp: bool = False  # each rank is a node of its own
 
     @property
     def crowded(self) -> bool:
@@ -25,6 +26,7 @@ PAIR = Shape()
 MULTIPLE = Shape(thread_multiple=True)
 THREADED = Shape(thread_multiple=True, threads=2)
 CROWD = Shape(ranks=8)
+APART = Shape(over_tcp=True)
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,17 @@ SECTIONS = [
         *sized("halo", [2 * K], 2, "crowded-", CROWD),
         *sized("alltoall", [8], 2, "crowded-", CROWD),
     ]),
+    Section("tcp", [
+        *sized("latency", [8, M], 1, "tcp-", APART),
+        *sized("allreduce", [8, M], 1, "tcp-", APART),
+        *sized("bcast", [M], 1, "tcp-", APART),
+        *sized("alltoall", [8], 1, "tcp-", APART),
+        *sized("rate", [8], 8, "tcp-", APART),
+    ]),
+    Section("other-tcp", [
+        *sized("latency", [1000, 20 * K, 63 * K, 100 * K, 24 * M], 1, "tcp-", APART),
+        *sized("halo", [2 * K], 1, "tcp-", APART),
+    ], headline=False),
     Section("other-exchange", laid_out("exchange", OTHER_LAYOUTS), headline=False, mean_target=3),
     Section("other-pack", laid_out("pack", OTHER_LAYOUTS), headline=False),
     sweep("latency"),
