@@ -42,7 +42,10 @@ struct MPID_Request {
     MPIU_Buffer buffer;
     size_t bytes; /* of the message */
     MPID_Link link;
-    uint64_t order; /* among indexed receives */
+    union {
+        uint64_t order;    /* among indexed receives */
+        size_t unfinished; /* bytes of a direct transfer */
+    };
     size_t moved;
     MPID_Peer *peer;
 };

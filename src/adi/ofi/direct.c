@@ -1,7 +1,7 @@
-/* direct.c - large messages, from buffer to buffer as one tagged transfer.
+/* direct.c - large messages, from buffer to buffer as tagged transfers.
  *
- * The receive is always posted before the sender is cleared: providers handle unexpected tagged
- * messages badly. The tag is the receive's ticket, with some bits of the job's key above it.
+ * The receives are always posted before the sender is cleared: providers handle unexpected tagged
+ * messages badly. A tag holds some bits of the job's key, the piece and the receive's ticket.
  */
 #include "adi/memory.h"
 #include "adi/ofi/endpoint.h"
@@ -10,13 +10,18 @@
 #include <rdma/fi_tagged.h>
 
 enum {
-    MOST_DIRECT_BYTES = 1 << 30 /* providers are seldom tested with more */
+    MOST_DIRECT_BYTES = 1 << 30, /* providers are seldom tested with more */
+    MOST_PIECES = 64,
+    STREAM_PIECE = 256 << 10
 };
 
 typedef struct {
     Ofi_operation operation;
     MPID_Request *request;
-} Transfer;
+    size_t bytes;
+} Piece;
+
+static size_t posted_receives;
 
 bool ofi_fits_direct(const MPIU_Buffer *buffer)
 {
@@ -24,60 +29,95 @@ bool ofi_fits_direct(const MPIU_Buffer *buffer)
            buffer->bytes <= ofi.info->ep_attr->max_msg_size;
 }
 
-static uint64_t tag_of(const MPID_Request *request)
+/* TCP moves several shorter writes faster than one long one. */
+static size_t piece_bytes(const MPID_Request *request)
 {
-    return (ofi.job_key & 0xfff) << 32 | request->recv_ticket;
+    const size_t page = 4096;
+    size_t pieces = ofi.is_stream ? request->bytes / STREAM_PIECE : 1;
+    pieces = MPIU_MIN(MPIU_MAX(pieces, 1), MOST_PIECES);
+    return MPIU_ROUND_UP(request->bytes / pieces + 1, page);
 }
 
-static Transfer *transfer_new(MPID_Request *request, void (*finish)(Ofi_operation *, size_t, int))
+static uint64_t next_tag(const MPID_Request *request)
 {
-    Transfer *transfer = MPID_allocate(sizeof *transfer, "a direct transfer");
-    transfer->operation.finish = finish;
-    transfer->request = request;
-    endpoint_register(&transfer->operation, request->buffer.base, request->bytes);
-    return transfer;
+    uint64_t piece = request->moved / piece_bytes(request);
+    return ((ofi.job_key & 0x3ff) * MOST_PIECES + piece) << 32 | request->recv_ticket;
 }
 
-static void transfer_free(Transfer *transfer)
+static Piece *next_piece(MPID_Request *request, void (*finish)(Ofi_operation *, size_t, int))
 {
-    endpoint_deregister(&transfer->operation);
-    free(transfer);
+    Piece *piece = MPID_allocate(sizeof *piece, "a direct transfer");
+    piece->operation.finish = finish;
+    piece->request = request;
+    piece->bytes = MPIU_MIN(piece_bytes(request), request->bytes - request->moved);
+    endpoint_register(&piece->operation, request->buffer.base + request->moved, piece->bytes);
+    return piece;
+}
+
+static void piece_free(Piece *piece)
+{
+    endpoint_deregister(&piece->operation);
+    free(piece);
 }
 
 static void has_finished(Ofi_operation *operation, size_t bytes MPIU_UNUSED, int failure)
 {
-    Transfer *transfer = MPIU_CONTAINER(operation, Transfer, operation);
-    MPID_Request *request = transfer->request;
-    transfer_free(transfer);
+    Piece *piece = MPIU_CONTAINER(operation, Piece, operation);
+    MPID_Request *request = piece->request;
     if (failure)
         endpoint_lost(request->peer, failure);
-    MPID_complete(request);
+    request->unfinished -= piece->bytes;
+    piece_free(piece);
+    if (!request->unfinished)
+        MPID_complete(request);
 }
 
 static void has_arrived(Ofi_operation *operation, size_t bytes, int failure)
 {
-    const MPID_Request *receive = MPIU_CONTAINER(operation, Transfer, operation)->request;
-    ticket_redeem(receive->recv_ticket);
-    has_finished(operation, bytes, failure || bytes == receive->bytes ? failure : FI_ETRUNC);
+    const Piece *piece = MPIU_CONTAINER(operation, Piece, operation);
+    posted_receives--;
+    if (piece->request->unfinished == piece->bytes)
+        ticket_redeem(piece->request->recv_ticket);
+    has_finished(operation, bytes, failure || bytes == piece->bytes ? failure : FI_ETRUNC);
 }
 
 bool ofi_recv_direct(MPID_Request *receive)
 {
-    Transfer *transfer = transfer_new(receive, has_arrived);
-    if (fi_trecv(ofi.ep, receive->buffer.base, receive->bytes, transfer->operation.descriptor,
-                 FI_ADDR_UNSPEC, tag_of(receive), 0, &transfer->operation) == 0)
-        return true;
-    transfer_free(transfer);
-    return false;
+    size_t pieces = receive->bytes / piece_bytes(receive) + 1;
+    if (posted_receives + pieces + OFI_RECEIVING_FRAMES > ofi.info->rx_attr->size)
+        return false;
+
+    receive->unfinished = receive->bytes;
+    for (receive->moved = 0; receive->moved < receive->bytes; posted_receives++) {
+        Piece *piece = next_piece(receive, has_arrived);
+        ssize_t result = fi_trecv(ofi.ep, receive->buffer.base + receive->moved, piece->bytes,
+                                  piece->operation.descriptor, FI_ADDR_UNSPEC, next_tag(receive), 0,
+                                  &piece->operation);
+        if (result && receive->moved)
+            MPIR_fatal("the fabric refuses a receive: %s", ofi_library.strerror((int)-result));
+        if (result) {
+            piece_free(piece);
+            return false;
+        }
+        receive->moved += piece->bytes;
+    }
+    return true;
 }
 
 bool ofi_send_direct(MPID_Request *send)
 {
-    Transfer *transfer = transfer_new(send, has_finished);
-    if (endpoint_took(send->peer, fi_tsend(ofi.ep, send->buffer.base, send->bytes,
-                                           transfer->operation.descriptor, send->peer->ofi.address,
-                                           tag_of(send), &transfer->operation)))
-        return true;
-    transfer_free(transfer);
-    return false;
+    if (!send->moved)
+        send->unfinished = send->bytes;
+    while (send->moved < send->bytes) {
+        Piece *piece = next_piece(send, has_finished);
+        ssize_t result = fi_tsend(ofi.ep, send->buffer.base + send->moved, piece->bytes,
+                                  piece->operation.descriptor, send->peer->ofi.address,
+                                  next_tag(send), &piece->operation);
+        if (!endpoint_took(send->peer, result)) {
+            piece_free(piece);
+            return false;
+        }
+        send->moved += piece->bytes;
+    }
+    return true;
 }

@@ -73,6 +73,7 @@ static int open_objects(void)
 int endpoint_open(void)
 {
     MPIR_TRY(provider_choose(&ofi.info));
+    ofi.is_stream = provider_is(ofi.info, "tcp") || provider_is(ofi.info, "net");
     MPIR_TRY(ofi_shielding_signals(open_objects));
 
     Card card = {0};

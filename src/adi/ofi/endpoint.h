@@ -6,6 +6,10 @@
 
 #include <rdma/fi_endpoint.h>
 
+enum {
+    OFI_RECEIVING_FRAMES = 32
+};
+
 typedef struct {
     struct fi_info *info;
     struct fid_fabric *fabric;
@@ -16,6 +20,7 @@ typedef struct {
     struct fid_ep *ep;
     int wait_descriptor; /* -1 if the provider has none */
     uint64_t job_key;
+    bool is_stream; /* the provider writes each message straight to a TCP socket */
     bool leaving;
 } Ofi_endpoint;
 

@@ -17,7 +17,6 @@
 enum {
     STREAM_FRAME = 65 << 10, /* where a frame costs a system call */
     EAGER_FRAME = 16 << 10,  /* elsewhere: what providers send without a handshake of their own */
-    RECEIVING_FRAMES = 32,
     MOST_FRAMES_PER_PEER = 8,
     MOST_SPARE_FRAMES = 32,
     MOST_OVERTAKEN = 1 << 16,
@@ -44,7 +43,7 @@ struct Ofi_frame {
 uint32_t ofi_most_data;
 
 static size_t capacity; /* of a frame's `packets` */
-static Ofi_frame *receiving[RECEIVING_FRAMES], *unposted, *spare;
+static Ofi_frame *receiving[OFI_RECEIVING_FRAMES], *unposted, *spare;
 static int spare_count, unfinished;
 static MPID_Link waiting_peers = MPID_EMPTY_LIST(waiting_peers);
 static MPID_Link burst_sends = MPID_EMPTY_LIST(burst_sends);
@@ -284,12 +283,11 @@ int ofi_attach(uint64_t job_key)
     ofi.job_key = job_key;
     MPIR_TRY(endpoint_open());
 
-    bool is_stream = provider_is(ofi.info, "tcp") || provider_is(ofi.info, "net");
-    size_t frame_bytes =
-        MPIU_MIN((size_t)(is_stream ? STREAM_FRAME : EAGER_FRAME), ofi.info->ep_attr->max_msg_size);
+    size_t frame_bytes = MPIU_MIN((size_t)(ofi.is_stream ? STREAM_FRAME : EAGER_FRAME),
+                                  ofi.info->ep_attr->max_msg_size);
     capacity = (frame_bytes - sizeof(Header)) / sizeof(MPID_Packet) * sizeof(MPID_Packet);
     ofi_most_data = (uint32_t)(capacity - sizeof(MPID_Packet));
-    for (int i = 0; i < RECEIVING_FRAMES; i++) {
+    for (int i = 0; i < OFI_RECEIVING_FRAMES; i++) {
         receiving[i] = frame_new(frame_has_arrived);
         LL_PREPEND(unposted, receiving[i]);
     }
