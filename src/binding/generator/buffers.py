@@ -118,7 +118,8 @@ class Buffers:
         rank, count, datatype = f"{self.comm}->rank", whole.count.name, f"{whole.datatype.name}_"
         displ = f"(uintptr_t){count} * {rank}"
         if whole.displs:
-            count, displ = (f"MPIR_counts_at({p.name}, {rank})" for p in (whole.count, whole.displs))
+            count = f"MPIR_counts_at({count}, {rank})"
+            displ = f"MPIR_counts_at({whole.displs.name}, {rank})"
         conditions = [
             f"!{self.comm}->is_inter",
             *self.significance(single.data),

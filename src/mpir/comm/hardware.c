@@ -126,5 +126,5 @@ int MPIR_Get_hw_resource_info(MPIR_Info **out)
     MPIR_Info *info;
     MPIR_TRY(find_own_object(&own));
     MPIR_TRY(MPIR_Info_create(&info));
-    return info_deliver(info, describe(own, info), out);
+    return MPIR_Info_finish(info, describe(own, info), out);
 }

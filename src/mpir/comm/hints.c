@@ -88,5 +88,5 @@ int MPIR_Comm_get_info(const MPIR_Comm *comm, MPIR_Info **out)
 {
     MPIR_Info *used;
     MPIR_TRY(MPIR_Info_create(&used));
-    return info_deliver(used, describe(comm, used), out);
+    return MPIR_Info_finish(used, describe(comm, used), out);
 }

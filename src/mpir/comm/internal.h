@@ -40,16 +40,6 @@ int hints_set_memory_kinds(MPIR_Info *hints, const MPIR_Info *info);
 
 int hints_record(MPIR_Comm *comm, const char *key, const char *value);
 
-/* As MPIR_Comm_deliver, for an info object. */
-MPIU_INLINE int info_deliver(MPIR_Info *info, int err, MPIR_Info **out)
-{
-    if (err)
-        MPIR_Info_release(info);
-    else
-        *out = info;
-    return err;
-}
-
 /* ---- channel.c: messages between processes that share no communicator of their own yet */
 
 typedef struct {

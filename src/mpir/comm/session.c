@@ -128,7 +128,7 @@ int MPIR_Session_get_pset_info(MPIU_UNUSED const MPIR_Session *session, const ch
 
     MPIR_Info *info;
     MPIR_TRY(MPIR_Info_create(&info));
-    return info_deliver(info, MPIR_Info_set(info, "mpi_size", size), out);
+    return MPIR_Info_finish(info, MPIR_Info_set(info, "mpi_size", size), out);
 }
 
 int MPIR_Group_from_session_pset(MPIR_Session *session, const char *name, MPIR_Group **out)

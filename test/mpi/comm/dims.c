@@ -61,7 +61,7 @@ int main(void)
     expect_dims(6, 2, (int[]){2, 3}, (int[]){2, 3});
     expect_dims(72, 2, (int[2]){0}, (int[]){9, 8});
     expect_dims(19 * 16, 3, (int[3]){0}, (int[]){19, 4, 4});
-    expect_dims(360, 3, (int[3]){0}, (int[]){10, 6, 6}); /* as spread as 9, 8, 5 */
+    expect_dims(360, 3, (int[3]){0}, (int[]){10, 6, 6});                  /* as spread as 9, 8, 5 */
     expect_dims(144 * 49 * 23, 5, (int[5]){0}, (int[]){23, 14, 9, 8, 7}); /* or 23, 12, 12, 7, 7 */
     expect_dims(INT_MAX, 3, (int[3]){0}, (int[]){INT_MAX, 1, 1});
 
