@@ -18,6 +18,7 @@ libcore_la_SOURCES += \
 	src/adi/ofi/endpoint.c \
 	src/adi/ofi/endpoint.h \
 	src/adi/ofi/frames.c \
+	src/adi/ofi/frames.h \
 	src/adi/ofi/library.c \
 	src/adi/ofi/library.h \
 	src/adi/ofi/ofi.h \

@@ -5,6 +5,9 @@ test_fuzz_pmi_mapping_fuzz_LDADD = $(FUZZ_LIBS)
 FUZZ_TESTS += test/fuzz/pmi_wire.fuzz
 test_fuzz_pmi_wire_fuzz_LDADD = $(FUZZ_LIBS)
 
+FUZZ_TESTS += test/fuzz/packets.fuzz
+test_fuzz_packets_fuzz_LDADD = $(FUZZ_LIBS)
+
 # The driver is a library, so that the linker passes it over when libFuzzer brings a main.
 FUZZ_LIBS = test/fuzz/libreplay.la libcore.la
 check_LTLIBRARIES += test/fuzz/libreplay.la

@@ -4,6 +4,8 @@
  *  - A peer's frames are delivered in the order of their numbers, whatever the provider does.
  *  - A frame without the job's key has no effect.
  */
+#include "adi/ofi/frames.h"
+
 #include "adi/helper.h"
 #include "adi/memory.h"
 #include "adi/ofi/endpoint.h"
@@ -24,19 +26,14 @@ enum {
     MOST_BURST_DATA = 8 << 10
 };
 
-typedef struct {
-    uint64_t key;
-    uint32_t from, number;
-} Header;
-
 struct Ofi_frame {
     Ofi_operation operation;
     Ofi_frame *next;
     MPID_Peer *peer;
     size_t used; /* of `packets` */
     /* What travels: the header, and the packets that follow it with no gap. */
-    _Alignas(MPID_Packet) char padding[sizeof(MPID_Packet) - sizeof(Header)];
-    Header header;
+    _Alignas(MPID_Packet) char padding[sizeof(MPID_Packet) - sizeof(Frame_header)];
+    Frame_header header;
     MPID_Packet packets[];
 };
 
@@ -59,7 +56,7 @@ static Ofi_frame *frame_new(void (*finish)(Ofi_operation *, size_t, int))
 {
     Ofi_frame *frame = frame_allocate(capacity);
     frame->operation.finish = finish;
-    endpoint_register(&frame->operation, &frame->header, sizeof(Header) + capacity);
+    endpoint_register(&frame->operation, &frame->header, sizeof(Frame_header) + capacity);
     return frame;
 }
 
@@ -69,7 +66,7 @@ static void post_unposted(void)
 {
     while (unposted) {
         Ofi_frame *frame = unposted;
-        ssize_t result = fi_recv(ofi.ep, &frame->header, sizeof(Header) + capacity,
+        ssize_t result = fi_recv(ofi.ep, &frame->header, sizeof(Frame_header) + capacity,
                                  frame->operation.descriptor, FI_ADDR_UNSPEC, &frame->operation);
         if (result == -FI_EAGAIN)
             return;
@@ -116,7 +113,7 @@ static void deliver_in_order(MPID_Peer *peer, const Ofi_frame *frame)
 static void frame_has_arrived(Ofi_operation *operation, size_t bytes, int failure)
 {
     Ofi_frame *frame = MPIU_CONTAINER(operation, Ofi_frame, operation);
-    const Header *header = &frame->header;
+    const Frame_header *header = &frame->header;
     if (!failure && bytes >= sizeof *header && bytes - sizeof *header <= capacity &&
         header->key == ofi.job_key && header->from < (uint32_t)MPIU_job.size) {
         MPID_Peer *peer = MPID_peer((int)header->from);
@@ -151,7 +148,7 @@ static bool send_queued(MPID_Peer *peer)
     Ofi_link *link = &peer->ofi;
     bool sent = false;
     for (Ofi_frame *frame; (frame = link->queued) && endpoint_resolve(peer); sent = true) {
-        size_t bytes = sizeof(Header) + frame->used;
+        size_t bytes = sizeof(Frame_header) + frame->used;
         bool is_copied = bytes <= ofi.info->tx_attr->inject_size;
         ssize_t result = is_copied
                              ? fi_inject(ofi.ep, &frame->header, bytes, link->address)
@@ -193,7 +190,7 @@ static void open_frame(MPID_Peer *peer)
     }
     frame->peer = peer;
     frame->used = 0;
-    frame->header = (Header){ofi.job_key, (uint32_t)MPIU_job.rank, peer->ofi.frames_sent++};
+    frame->header = (Frame_header){ofi.job_key, (uint32_t)MPIU_job.rank, peer->ofi.frames_sent++};
     peer->ofi.open = frame;
     peer->ofi.unfinished++;
     unfinished++;
@@ -285,7 +282,7 @@ int ofi_attach(uint64_t job_key)
 
     size_t frame_bytes = MPIU_MIN((size_t)(ofi.is_stream ? STREAM_FRAME : EAGER_FRAME),
                                   ofi.info->ep_attr->max_msg_size);
-    capacity = (frame_bytes - sizeof(Header)) / sizeof(MPID_Packet) * sizeof(MPID_Packet);
+    capacity = (frame_bytes - sizeof(Frame_header)) / sizeof(MPID_Packet) * sizeof(MPID_Packet);
     ofi_most_data = (uint32_t)(capacity - sizeof(MPID_Packet));
     for (int i = 0; i < OFI_RECEIVING_FRAMES; i++) {
         receiving[i] = frame_new(frame_has_arrived);

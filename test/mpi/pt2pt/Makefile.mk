@@ -1,4 +1,5 @@
 MPI_TESTS += \
+	test/mpi/pt2pt/async.mpi \
 	test/mpi/pt2pt/big.mpi \
 	test/mpi/pt2pt/completion.mpi \
 	test/mpi/pt2pt/flow.mpi \

@@ -1,5 +1,6 @@
 // ranks: 1 2 5
 // ranks: 2 with DCMF_SPIN=0 DCMF_YIELD=0 DCMF_RINGS=1
+// ranks: 3 with DCMF_RANKS_PER_NODE=2
 #include "traffic.h"
 
 #include <pthread.h>

@@ -1,9 +1,12 @@
-// ranks: 1 2 3 7 40
+// ranks: 1 2 3 7
+// ranks: 40 with TEST_ROUNDS=12
 // ranks: 2 5 with DCMF_RINGS=0
 // ranks: 6 with DCMF_RINGS=1
 // ranks: 3 with DCMF_EAGER=0
 // ranks: 2 4 with DCMF_EAGER=1M
 // ranks: 2 5 with DCMF_SPIN=0 DCMF_YIELD=0
+// ranks: 5 with DCMF_RANKS_PER_NODE=2
+// ranks: 3 with DCMF_RANKS_PER_NODE=1 DCMF_SPIN=0 DCMF_YIELD=0
 #include "traffic.h"
 
 int main(void)
