@@ -115,16 +115,26 @@ static void plan_requested(const Placement *placement, int ranks)
     Level map_by = placement->map_by, bind_to = placement->bind_to;
     if (!bind_to)
         bind_to = placement->width && map_by != LEVEL_HWTHREAD ? LEVEL_CORE : map_by;
-    if (map_by == bind_to)
+    if (map_by == bind_to && placement->run <= 1)
         map_by = LEVEL_UNSAID;
 
-    int domains = map_by ? count_objects(map_by) : 1;
+    int domains = map_by ? count_objects(map_by) : 1, run = MPIU_MAX(placement->run, 1);
     cpus = allocate(ranks, sizeof(hwloc_cpuset_t));
     for (int rank = 0; rank < ranks; rank++) {
-        hwloc_obj_t domain = map_by ? hwloc_get_obj_by_type(topology, types[map_by], rank % domains)
+        int runs = rank / run, turn = runs / domains * run + rank % run;
+        hwloc_obj_t domain = map_by ? hwloc_get_obj_by_type(topology, types[map_by], runs % domains)
                                     : hwloc_get_root_obj(topology);
-        cpus[rank] = choose(domain->cpuset, bind_to, MPIU_MAX(placement->width, 1), rank / domains);
+        cpus[rank] = choose(domain->cpuset, bind_to, MPIU_MAX(placement->width, 1), turn);
     }
+}
+
+int binding_count(Level level)
+{
+    requested = true;
+    must(load_topology() ? 0 : -1, "read this machine's topology");
+    int count = count_objects(level);
+    hwloc_topology_destroy(topology);
+    return count;
 }
 
 void binding_plan(const Placement *placement, int ranks)

@@ -8,6 +8,9 @@
 
 #include "launch/job.h"
 
+/* The objects of a level that ranks could use on this host. */
+int binding_count(Level level);
+
 /* Ranks are numbered within the host. Ends mpiexec if an explicit request cannot be met. */
 void binding_plan(const Placement *placement, int ranks);
 

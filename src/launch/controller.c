@@ -3,10 +3,9 @@
 #include "launch/input.h"
 #include "launch/loop.h"
 #include "launch/output.h"
-#include "launch/proxy.h"
+#include "launch/remote.h"
 #include "launch/signals.h"
-#include "launch/store.h"
-#include "pmi/mapping.h"
+#include "launch/tree.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -28,6 +27,7 @@ enum {
 };
 
 static const Job *job;
+static const Orders *orders;
 static int ranks_ended, ranks_in_barrier;
 
 /* The first rank to end without failing the job. No barrier can complete without it. */
@@ -41,12 +41,12 @@ static struct {
     bool signalled_ranks, processes_gone, out_of_patience;
     int status;
     int interrupt; /* the first signal that asked mpiexec to end */
-    char message[512];
+    char message[2048];
 } outcome;
 
 static void kill_ranks(void)
 {
-    proxy_signal(SIGKILL);
+    orders->signal(SIGKILL);
 }
 
 static void ask_ranks_to_end(int signal)
@@ -55,8 +55,8 @@ static void ask_ranks_to_end(int signal)
     if (outcome.signalled_ranks)
         return;
     outcome.signalled_ranks = true;
-    proxy_signal(signal);
-    proxy_signal(SIGCONT);
+    orders->signal(signal);
+    orders->signal(SIGCONT);
     timer_start(&cleanup, CLEANUP_MS);
 }
 
@@ -107,8 +107,17 @@ static void end_job(int status)
 
 static void blame(int rank, const char *what)
 {
+    bool spread = !job_is_local(job);
     if (!outcome.ending)
-        explain("rank %d (%.200s) %s", rank, job->programs[job_appnum(job, rank)].argv[0], what);
+        explain("rank %d (%.200s)%s%s %s", rank, job->programs[job_appnum(job, rank)].argv[0],
+                spread ? " on " : "", spread ? job->hosts.items[job->host_of[rank]] : "", what);
+}
+
+static void on_host_failed(int status, const char *text)
+{
+    if (!outcome.ending)
+        explain("%s", text);
+    end_job(status);
 }
 
 static void on_failed(int rank, int status, const char *what)
@@ -121,7 +130,7 @@ static void check_barrier(void)
 {
     if (ranks_in_barrier == job->size) {
         ranks_in_barrier = 0;
-        proxy_release_barrier();
+        orders->release_barrier();
     } else if (ranks_in_barrier && departed.rank >= 0) {
         on_failed(departed.rank, STATUS_FAILED,
                   departed.phase == PHASE_STARTED
@@ -169,11 +178,6 @@ static void on_ended(int rank, int wait_status, Phase phase)
     check_barrier();
 }
 
-static void on_get(int rank, const char *key)
-{
-    proxy_answer(rank, store_get(key));
-}
-
 static void on_finished(void)
 {
     outcome.processes_gone = true;
@@ -200,16 +204,16 @@ static void on_signal(int signal)
 {
     switch (signal) {
     case SIGCHLD:
-        proxy_reap();
+        orders->reap();
         break;
     case SIGTSTP:
-        proxy_signal(SIGTSTP);
+        orders->signal(SIGTSTP);
         signals_suffer(SIGTSTP);
-        proxy_signal(SIGCONT);
+        orders->signal(SIGCONT);
         break;
     case SIGUSR1:
     case SIGUSR2:
-        proxy_signal(signal);
+        orders->signal(signal);
         break;
     default:
         interrupt(signal);
@@ -237,41 +241,30 @@ static bool processes_are_gone(void)
     return outcome.processes_gone;
 }
 
-static void start_proxy(bool merge_output)
+int controller_run(Job *given_job)
 {
     static const Uplink uplink = {.open_input = input_open,
                                   .output = output_add,
                                   .note = output_note,
-                                  .put = store_put,
-                                  .get = on_get,
                                   .entered_barrier = on_entered_barrier,
                                   .failed = on_failed,
+                                  .host_failed = on_host_failed,
                                   .ended = on_ended,
                                   .finished = on_finished};
-    static Assignment assignment;
-    assignment = (Assignment){.job = job,
-                              .name = formatted("meridian-%d", getpid()),
-                              .ranks = job->size,
-                              .merge_output = merge_output};
-
-    char mapping[32];
-    snprintf(mapping, sizeof mapping, "(vector,(0,1,%d))", job->size);
-    store_put(MPIU_MAPPING_KEY, mapping);
-    proxy_start(&assignment, &uplink);
-}
-
-int controller_run(const Job *given_job)
-{
     job = given_job;
+    orders = job_is_local(job) ? &proxy_orders : &remote_orders;
     loop_start();
     signals_start(on_signal);
-    start_proxy(output_start(job, proxy_pause_output));
+    given_job->name = formatted("meridian-%d", getpid());
+    given_job->merge_output = output_start(job, orders->pause_output);
+    orders->start(job, job->this_host, &uplink);
 
     run_until(processes_are_gone);
     run_until(output_is_written);
     if (*outcome.message)
         output_note(outcome.message);
     run_until(output_is_written);
+    run_until(tree_is_gone);
 
     /* A shell stops its loop or script only if the command really died of the signal. */
     int signal = outcome.interrupt;

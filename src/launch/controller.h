@@ -1,4 +1,4 @@
-/* controller.h - the part of mpiexec that owns the job: its store, barriers, output and outcome.
+/* controller.h - the part of mpiexec that owns the job: its barriers, output and outcome.
  *
  * Invariants:
  *  - The first failure sets the exit status, and at most one message says why the job ended.
@@ -11,4 +11,4 @@
 #include "launch/job.h"
 
 /* Runs the job and returns the exit status, or dies of the signal that ended the job. */
-int controller_run(const Job *job);
+int controller_run(Job *job);

@@ -1,5 +1,6 @@
 #include "launch/environment.h"
 
+#include <fnmatch.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -34,6 +35,29 @@ const char *environment_lookup(const Strings *variables, const char *name)
 {
     char **found = find(variables, name);
     return found ? *found + strlen(name) + 1 : NULL;
+}
+
+static bool is_tied_to_host(const char *variable)
+{
+    static const char *const patterns[] = {"HOSTNAME=*",        "HOST=*",        "DISPLAY=*",
+                                           "XAUTHORITY=*",      "SSH_*",         "KRB5CCNAME=*",
+                                           "XDG_RUNTIME_DIR=*", "XDG_SESSION_*", "DBUS_SESSION_*"};
+    for (size_t i = 0; i < MPIU_LENGTH(patterns); i++)
+        if (fnmatch(patterns[i], variable, 0) == 0)
+            return true;
+    return false;
+}
+
+void environment_adopt(const Strings *variables, bool keep_own)
+{
+    for (int i = 0; i < variables->count; i++) {
+        const char *variable = variables->items[i], *equals = strchr(variable, '=');
+        if (!equals || is_tied_to_host(variable))
+            continue;
+        char *name = must_have(strndup(variable, equals - variable));
+        setenv(name, equals + 1, !keep_own);
+        free(name);
+    }
 }
 
 /* Lets programs built against another MPICH-ABI library find ours. It goes last, because the

@@ -3,6 +3,10 @@
 
 #include "launch/job.h"
 
+/* Takes mpiexec's variables into a proxy's own, but for those that describe a host or a login.
+ * With `keep_own`, only those that it lacks: srun has passed the rest, adjusted to the node. */
+void environment_adopt(const Strings *variables, bool keep_own);
+
 /* What is inherited, then the job's and the program's assignments, then our library's folder. */
 void environment_build(Strings *variables, const Environment *global, const Environment *local);
 

@@ -42,6 +42,7 @@ typedef struct {
     Level bind_to;
     int width;    /* objects of that level per rank; 0 if unsaid */
     Level map_by; /* ranks are dealt to the objects of this level in turn */
+    int run;      /* that many at a time; 0 if unsaid */
     bool report;
 } Placement;
 
@@ -51,14 +52,42 @@ typedef enum {
     LABEL_TAG
 } Label;
 
+typedef enum {
+    LAUNCHER_UNSAID,
+    LAUNCHER_SSH, /* or any command that takes a host and then words for a shell there */
+    LAUNCHER_SLURM,
+    LAUNCHER_FORK /* every host is really this one */
+} Launcher_kind;
+
+/* How proxies get to other hosts. */
 typedef struct {
-    int size;
+    Launcher_kind kind;
+    Strings command;
+    int fanout;  /* proxies that one process starts */
+    int timeout; /* seconds of silence after which a host is lost */
+} Launcher;
+
+typedef struct {
+    const char *name; /* of its key-value store */
+    int size, universe_size;
     Program *programs; /* in order of rank */
     int program_count;
     Environment environment; /* of all programs; their own comes on top */
     Placement placement;
     Label label;
+    bool merge_output; /* a rank's stderr is its stdout */
+
+    Strings hosts;       /* those with ranks, in the order of their first */
+    int *host_of;        /* by rank */
+    const char *mapping; /* the same, as PMI describes it */
+    int this_host;       /* the controller's, or -1; not told to proxies */
+    Launcher launcher;
 } Job;
+
+static inline bool job_is_local(const Job *job)
+{
+    return job->hosts.count == 1 && job->this_host == 0;
+}
 
 /* The index of the rank's program. */
 static inline int job_appnum(const Job *job, int rank)
@@ -67,6 +96,17 @@ static inline int job_appnum(const Job *job, int rank)
     while ((rank -= job->programs[appnum].ranks) >= 0)
         appnum++;
     return appnum;
+}
+
+static inline bool job_runs_on(const Job *job, int appnum, int host)
+{
+    int rank = 0;
+    for (int i = 0; i < appnum; i++)
+        rank += job->programs[i].ranks;
+    for (int end = rank + job->programs[appnum].ranks; rank < end; rank++)
+        if (job->host_of[rank] == host)
+            return true;
+    return false;
 }
 
 /* A rank's two kinds of output. */

@@ -1,7 +1,5 @@
 #include "launch/loop.h"
 
-#include "launch/support.h"
-
 #include <errno.h>
 #include <time.h>
 #include <unistd.h>
@@ -38,6 +36,23 @@ void watch_close(Watch *watch)
     if (watch->fd >= 0)
         close(watch->fd);
     watch->fd = -1;
+}
+
+bool loop_can_watch(int fd)
+{
+    return epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){0}) == 0 &&
+           epoll_ctl(epoll_fd, EPOLL_CTL_DEL, fd, NULL) == 0;
+}
+
+bool watch_read(Watch *watch, Bytes *bytes)
+{
+    static char data[64 * 1024];
+    ssize_t size = read(watch->fd, data, sizeof data);
+    if (size > 0)
+        bytes_append(bytes, data, size);
+    else if (size == 0 || errno != EAGAIN)
+        watch_close(watch);
+    return size > 0;
 }
 
 void timer_start(Timer *timer, int milliseconds)

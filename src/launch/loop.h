@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "launch/support.h"
+
 #include <sys/epoll.h>
 
 typedef struct Watch {
@@ -31,6 +31,12 @@ int64_t loop_now(void);
 
 /* EPOLLIN or EPOLLOUT, or 0 to pause. */
 void watch_for(Watch *watch, uint32_t events);
+
+/* False for a file, which is always ready. */
+bool loop_can_watch(int fd);
+
+/* Appends what one read gives. False if that is nothing; at the end it also closes the watch. */
+bool watch_read(Watch *watch, Bytes *bytes);
 
 /* Closes the descriptor and sets it to -1. */
 void watch_close(Watch *watch);

@@ -1,15 +1,24 @@
 /* mpiexec.c - starts MPI programs as one job.
  *
- *   controller   options, hosts, values; store; input; output, sink
- *   proxy        spawn, environment, binding; server; family
- *   both         loop, signals, support
+ *   controller   options, values, text, hostlist, slurm, layout; input; output
+ *   proxy        spawn, environment, binding; server, store; family
+ *   between      remote, agent; tree, starter; frame, description
+ *   all          loop, sink, signals, support
+ *
+ * On one host the controller calls the proxy. Otherwise:
+ *
+ *   controller - remote - tree == link == agent - proxy
+ *                              == link == agent - tree == link == ...
  *
  * What lasts as long as the job is never freed.
  */
+#include "launch/agent.h"
 #include "launch/controller.h"
 #include "launch/options.h"
+#include "launch/starter.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Were one closed, the next descriptor that we open would take its place. */
@@ -23,5 +32,7 @@ static void fill_standard_descriptors(void)
 int main(int argc, char **argv)
 {
     fill_standard_descriptors();
+    if (argc > 1 && strcmp(argv[1], PROXY_OPTION) == 0)
+        return agent_run(argv + 2);
     return controller_run(options_parse(argc, argv));
 }

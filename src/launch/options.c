@@ -1,7 +1,9 @@
 #include "launch/options.h"
 
 #include "config.h"
-#include "launch/hosts.h"
+#include "launch/binding.h"
+#include "launch/slurm.h"
+#include "launch/text.h"
 #include "launch/values.h"
 
 #include <stdio.h>
@@ -9,7 +11,13 @@
 #include <string.h>
 #include <unistd.h>
 
-static Job job;
+#define FANOUT 32
+#define TIMEOUT 60
+#define DEFAULT(number) " (default: " QUOTED(number) ")"
+#define QUOTED(number) #number
+
+static Job job = {.launcher = {.fanout = FANOUT, .timeout = TIMEOUT}};
+static Layout layout;
 
 static struct {
     char **next;        /* word of the command line */
@@ -17,13 +25,14 @@ static struct {
     char *attached;     /* what followed its '=', until that is taken */
     Program *program;   /* being described */
     const char *directory;
-    int slots, ranks_per_host;
+    Strings configured; /* the words of -configfile */
+    bool in_config_file;
 } parser;
 
 static char *take_value(void)
 {
     char *value = parser.attached ? parser.attached : *parser.next++;
-    if (!value)
+    if (!value || value == text_line_break)
         die(STATUS_USAGE, "%s needs a value; see mpiexec --help", parser.option);
     parser.attached = NULL;
     return value;
@@ -36,7 +45,7 @@ static void set_ranks(void)
 
 static void set_ranks_per_host(void)
 {
-    parser.ranks_per_host = parse_count(parser.option, take_value());
+    layout.ranks_per_host = parse_count(parser.option, take_value());
 }
 
 static void set_directory(void)
@@ -120,7 +129,7 @@ static void set_binding(void)
 
 static void set_mapping(void)
 {
-    parse_map_by(parser.option, take_value(), &job.placement);
+    parse_map_by(parser.option, take_value(), &job.placement, &layout);
 }
 
 static void report_bindings(void)
@@ -128,14 +137,60 @@ static void report_bindings(void)
     job.placement.report = true;
 }
 
+static void add_own_hosts(void)
+{
+    parse_hosts(parser.option, take_value(), &layout.own[job.program_count - 1]);
+}
+
+static Host_list *hosts_in_scope(void)
+{
+    return job.program_count == 1 ? &layout.common : &layout.own[job.program_count - 1];
+}
+
 static void add_hosts(void)
 {
-    parser.slots = hosts_add_list(parser.option, take_value());
+    parse_hosts(parser.option, take_value(), hosts_in_scope());
 }
 
 static void add_host_file(void)
 {
-    parser.slots = hosts_add_file(take_value());
+    parse_host_file(take_value(), hosts_in_scope());
+}
+
+static void set_launcher(void)
+{
+    job.launcher.kind = parse_launcher(parser.option, take_value());
+}
+
+static void set_launcher_command(void)
+{
+    Strings *command = &job.launcher.command;
+    if (command->count || !text_split(take_value(), command) || !command->count)
+        die(STATUS_USAGE, "%s needs one command, with its quotes closed", parser.option);
+}
+
+static void set_fanout(void)
+{
+    job.launcher.fanout = parse_count(parser.option, take_value());
+}
+
+static void set_timeout(void)
+{
+    job.launcher.timeout = parse_count(parser.option, take_value());
+}
+
+static void read_config_file(void)
+{
+    if (parser.configured.count)
+        die(STATUS_USAGE, "%s can be given only once", parser.option);
+    const char *path = take_value();
+    char *text = text_read("configuration file", path);
+    bool closed = text_split(text, &parser.configured);
+    free(text);
+    if (!closed)
+        die(STATUS_USAGE, "%s: a quote is not closed in '%.80s'", path,
+            parser.configured.items[parser.configured.count - 1]);
+    strings_append(&parser.configured, NULL);
 }
 
 static void ignore(void)
@@ -170,6 +225,7 @@ static const struct {
 } options[] = {
     {.help = "For the program that follows"},
     {"-n, -np, -c", "N", set_ranks, "start N ranks (default: 1, or as the hosts say)"},
+    {"-host, -H", "HOST[:N],...", add_own_hosts, "run on these hosts, with N slots each"},
     {"-wdir, -wd", "DIR", set_directory, "run in DIR"},
     {"-path", "DIRS", set_search_path, "look for the program in DIRS before PATH"},
     {"-env", "NAME VALUE", set_variable, "set a variable; NAME=VALUE works too"},
@@ -186,14 +242,23 @@ static const struct {
     {"-x", "NAME[=VALUE]", export_variable, "pass a variable on, or set it"},
     {"-l, -prepend-rank", "", label_with_rank, "start each line with \"[RANK] \""},
     {"--tag-output", "", label_with_tag, "start each line with \"[1,RANK]<stdout>: \""},
+    {"-configfile, --app", "FILE", read_config_file, "read the programs from FILE, one to a line"},
+
+    {.help = "Hosts (default: the Slurm allocation, or this one)"},
+    {"-hosts", "HOST[:N],...", add_hosts, "as -host, for all programs"},
+    {"-f, -hostfile, -machinefile", "FILE", add_host_file, "the same, one host to a line"},
+    {"-ppn, -N, -npernode, -perhost", "N", set_ranks_per_host, "N slots on every host"},
+    {"-launcher", "ssh|slurm|fork", set_launcher, "how to reach them (default: slurm or ssh)"},
+    {"-launcher-exec", "COMMAND", set_launcher_command, "run this in place of ssh or srun"},
+    {"-launcher-fanout", "N", set_fanout, "hosts that each one starts" DEFAULT(FANOUT)},
+    {"-launcher-timeout", "SECONDS", set_timeout, "give up on a silent host" DEFAULT(TIMEOUT)},
 
     {.help = "Placement (LEVEL: hwthread, core, l1cache to l3cache, numa, socket)"},
     {"--bind-to", "LEVEL[:N]|none", set_binding, "bind each rank to N objects of the level"},
     {"--map-by", "LEVEL[:PE=N]", set_mapping, "deal ranks to them in turn, N cores each"},
+    {"--map-by", "slot|node", set_mapping, "fill each host (default), or take turns"},
+    {"--map-by", "ppr:N:node|LEVEL", set_mapping, "N ranks to each host or object"},
     {"--report-bindings", "", report_bindings, "print each rank's CPUs"},
-    {"-host, -hosts, -H", "HOST[:N],...", add_hosts, "N slots on HOST, which must be this one"},
-    {"-f, -hostfile, -machinefile", "FILE", add_host_file, "the same, one host to a line"},
-    {"-ppn, -N, -npernode", "N", set_ranks_per_host, "ranks per host"},
 
     {.help = "Accepted for other launchers' sake, and never needed"},
     {"--oversubscribe, --allow-run-as-root, --use-hwthread-cpus", "", ignore, ""},
@@ -207,8 +272,9 @@ static const struct {
 static void show_help(void)
 {
     puts("Usage: mpiexec [OPTION]... PROGRAM [ARG]... [: [OPTION]... PROGRAM [ARG]...]...\n"
-         "Runs MPI programs as one job on this machine.\n\n"
+         "Runs MPI programs as one job, on this machine or many.\n\n"
          "  mpiexec -n 4 ./solver input.dat\n"
+         "  mpiexec -hosts n1,n2 -ppn 8 ./solver input.dat\n"
          "  mpiexec -n 1 ./manager : -n 7 ./worker");
     for (size_t i = 0; i < MPIU_LENGTH(options); i++) {
         if (!options[i].names) {
@@ -252,19 +318,42 @@ static void read_option(char *word)
     die(STATUS_USAGE, "unknown option '%s'; see mpiexec --help", word);
 }
 
-/* Reads up to the next colon, and says whether there was one. */
-static bool read_program(void)
+/* In a configuration file, a line without a program has options for the next. */
+static void read_options(void)
 {
-    parser.program = &job.programs[job.program_count++];
-    while (*parser.next && **parser.next == '-') {
+    while (*parser.next && (**parser.next == '-' || *parser.next == text_line_break)) {
         char *word = *parser.next++;
         if (strcmp(word, "--") == 0)
             break;
-        read_option(word);
+        if (word != text_line_break)
+            read_option(word);
     }
+    if (parser.configured.count && !parser.in_config_file) {
+        if (*parser.next)
+            die(STATUS_USAGE, "'%s' follows -configfile, which names the programs", *parser.next);
+        parser.in_config_file = true;
+        parser.next = parser.configured.items;
+        read_options();
+    }
+}
 
+static void add_program(void)
+{
+    int index = job.program_count++;
+    job.programs = must_have(reallocarray(job.programs, index + 1, sizeof *job.programs));
+    layout.own = must_have(reallocarray(layout.own, index + 1, sizeof *layout.own));
+    layout.own[index] = (Host_list){0};
+    parser.program = &job.programs[index];
+    *parser.program = (Program){0};
+}
+
+/* Reads up to the next colon or line, and says whether there was one. */
+static bool read_program(void)
+{
+    add_program();
+    read_options();
     parser.program->argv = parser.next;
-    while (*parser.next && strcmp(*parser.next, ":") != 0)
+    while (*parser.next && *parser.next != text_line_break && strcmp(*parser.next, ":") != 0)
         parser.next++;
     if (parser.next == parser.program->argv)
         die(STATUS_USAGE, "no program to run. Try: mpiexec -n 4 ./program, or mpiexec --help");
@@ -274,27 +363,29 @@ static bool read_program(void)
     return true;
 }
 
-static void apply_defaults(Program *program)
+static void choose_launcher(Launcher *launcher)
 {
-    int slots = parser.ranks_per_host ? parser.ranks_per_host : parser.slots;
-    if (!program->ranks)
-        program->ranks = job.program_count == 1 && slots ? slots : 1;
-    if (!program->directory)
-        program->directory = parser.directory;
+    if (!launcher->kind)
+        launcher->kind =
+            !launcher->command.count && slurm_has_allocated() ? LAUNCHER_SLURM : LAUNCHER_SSH;
+    if (!launcher->command.count)
+        strings_append(&launcher->command, launcher->kind == LAUNCHER_SLURM ? "srun" : "ssh");
 }
 
-const Job *options_parse(int argc, char **argv)
+Job *options_parse(int argc, char **argv)
 {
-    job.programs = allocate(argc + 1, sizeof *job.programs);
     parser.next = argv + (argc > 0);
     while (read_program())
         continue;
 
-    for (int i = 0; i < job.program_count; i++) {
-        apply_defaults(&job.programs[i]);
-        job.size += job.programs[i].ranks;
-        if (job.size > RANKS_MAX)
-            die(STATUS_USAGE, "a job has at most %d ranks", RANKS_MAX);
+    for (int i = 0; i < job.program_count; i++)
+        if (!job.programs[i].directory)
+            job.programs[i].directory = parser.directory;
+    if (job.placement.run && !layout.ranks_per_host) {
+        int64_t ranks = (int64_t)job.placement.run * binding_count(job.placement.map_by);
+        layout.ranks_per_host = (int)MPIU_MIN(ranks, RANKS_MAX + 1);
     }
+    choose_launcher(&job.launcher);
+    layout_apply(&layout, &job);
     return &job;
 }

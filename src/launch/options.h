@@ -4,4 +4,4 @@
 #include "launch/job.h"
 
 /* The job points into argv, which is changed. Exits after --help, --version or an error. */
-const Job *options_parse(int argc, char **argv);
+Job *options_parse(int argc, char **argv);

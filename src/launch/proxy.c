@@ -25,9 +25,10 @@ typedef struct {
     Pipe output[CHANNELS];
 } Rank;
 
-static const Assignment *assignment;
+static const Job *job;
 static const Uplink *uplink;
-static Rank *ranks; /* from the host's first */
+static Rank *ranks;        /* this host's */
+static int *local_rank_of; /* by rank in the job */
 static int started, running;
 static bool killing, finished;
 
@@ -67,21 +68,20 @@ static void drain(Pipe *pipe)
 
 static void report_binding(int rank)
 {
-    char *cpus = binding_describe(rank - assignment->first_rank);
+    char *cpus = binding_describe(local_rank_of[rank]);
     char *line = formatted("rank %d is %s", rank, cpus);
     uplink->note(line);
     free(line);
     free(cpus);
 }
 
-static bool start_rank(int local_rank)
+static bool start_rank(int rank)
 {
-    int rank = assignment->first_rank + local_rank;
+    int local_rank = local_rank_of[rank];
     Spawn_request request = {.rank = rank,
                              .local_rank = local_rank,
-                             .appnum = job_appnum(assignment->job, rank),
-                             .input_fd = rank == 0 ? uplink->open_input() : -1,
-                             .merge_output = assignment->merge_output};
+                             .appnum = job_appnum(job, rank),
+                             .input_fd = rank == 0 ? uplink->open_input() : -1};
     Spawn_result ends;
     if (!spawn_rank(&request, &ends)) {
         char what[128];
@@ -98,7 +98,7 @@ static bool start_rank(int local_rank)
         *pipe = (Pipe){{.fd = ends.output[channel], .ready = pipe_ready}, rank, channel};
         watch_for(&pipe->watch, EPOLLIN);
     }
-    if (assignment->job->placement.report)
+    if (job->placement.report)
         report_binding(rank);
     return true;
 }
@@ -118,53 +118,66 @@ static void finish_if_done(void)
     uplink->finished();
 }
 
-void proxy_start(const Assignment *given_assignment, const Uplink *given_uplink)
+static void start(const Job *given_job, int host, const Uplink *given_uplink)
 {
-    assignment = given_assignment;
+    job = given_job;
     uplink = given_uplink;
-    spawn_prepare(assignment->job, assignment->ranks, assignment->merge_output);
-    family_start(assignment->ranks);
-    binding_plan(&assignment->job->placement, assignment->ranks);
-    server_start(assignment->name, assignment->job->size, uplink);
+    int count = 0;
+    local_rank_of = allocate(job->size, sizeof *local_rank_of);
+    for (int rank = 0; rank < job->size; rank++)
+        if (job->host_of[rank] == host)
+            local_rank_of[rank] = count++;
 
-    ranks = allocate(assignment->ranks, sizeof *ranks);
-    while (started < assignment->ranks && start_rank(started))
+    spawn_prepare(job, host, count);
+    family_start(count);
+    binding_plan(&job->placement, count);
+    server_start(job, uplink);
+
+    ranks = allocate(count, sizeof *ranks);
+    for (int rank = 0; rank < job->size; rank++) {
+        if (job->host_of[rank] != host)
+            continue;
+        if (!start_rank(rank))
+            break;
         running = ++started;
+    }
     finish_if_done();
 }
 
-void proxy_answer(int rank, const char *value)
-{
-    server_answer(&ranks[rank - assignment->first_rank].pmi, value);
-}
-
-void proxy_release_barrier(void)
+static void release_barrier(void)
 {
     for (int i = 0; i < started; i++)
         server_release(&ranks[i].pmi);
 }
 
-void proxy_pause_output(int rank, Channel channel, bool paused)
+static void pause_output(int rank, Channel channel, bool paused)
 {
-    watch_for(&ranks[rank - assignment->first_rank].output[channel].watch, paused ? 0 : EPOLLIN);
+    if (local_rank_of[rank] < started)
+        watch_for(&ranks[local_rank_of[rank]].output[channel].watch, paused ? 0 : EPOLLIN);
 }
 
-void proxy_signal(int signal)
+static void send_signal(int signal)
 {
     killing |= signal == SIGKILL;
     family_signal(signal);
 }
 
-void proxy_reap(void)
+static void reap(void)
 {
     for (int local_rank, status; family_reap(&local_rank, &status); running--) {
         Rank *rank = &ranks[local_rank];
         for (Channel channel = 0; channel < CHANNELS; channel++)
             drain(&rank->output[channel]);
         server_close(&rank->pmi);
-        uplink->ended(assignment->first_rank + local_rank, status, rank->pmi.phase);
+        uplink->ended(rank->pmi.rank, status, rank->pmi.phase);
     }
     if (killing && !running)
         family_signal(SIGKILL);
     finish_if_done();
 }
+
+const Orders proxy_orders = {.start = start,
+                             .release_barrier = release_barrier,
+                             .pause_output = pause_output,
+                             .signal = send_signal,
+                             .reap = reap};

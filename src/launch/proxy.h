@@ -1,9 +1,8 @@
 /* proxy.h - the part of mpiexec that runs on a host: it starts the ranks, serves them PMI, reads
  * their output and sees them die. It decides nothing about the job.
  *
- * The controller gives orders with the functions here and hears back through the Uplink. Both are
- * one-way and carry plain data, with ranks numbered as in the job, so that a network link can
- * come between the two. Only `open_input` is tied to the host.
+ * The controller gives Orders and hears back through the Uplink. Both are one-way and carry plain
+ * data, with ranks numbered as in the job, so that links can come between the two: see remote.h.
  */
 #pragma once
 
@@ -23,12 +22,13 @@ typedef struct {
     /* A line of mpiexec's own for the user. */
     void (*note)(const char *text);
 
-    void (*put)(const char *key, const char *value);
-    void (*get)(int rank, const char *key); /* for proxy_answer */
-    void (*entered_barrier)(void);          /* once per rank, for proxy_release_barrier */
+    void (*put)(const char *key, const char *value); /* for other hosts; may be NULL */
+    void (*entered_barrier)(void);                   /* once per rank */
 
     /* The job cannot go on. `what` continues a sentence that starts with the rank. */
     void (*failed)(int rank, int exit_status, const char *what);
+    /* The same, but no rank is to blame. Only links report it. */
+    void (*host_failed)(int exit_status, const char *text);
     /* Comes after all that the rank wrote or asked. */
     void (*ended)(int rank, int wait_status, Phase phase);
     /* No process is left, and all output has ended. */
@@ -36,24 +36,15 @@ typedef struct {
 } Uplink;
 
 typedef struct {
-    const Job *job;
-    const char *name;      /* of the job's key-value store */
-    int first_rank, ranks; /* on this host */
-    bool merge_output;     /* a rank's stderr is its stdout */
-} Assignment;
+    /* `host` is this one's number. The job and the uplink must stay. */
+    void (*start)(const Job *job, int host, const Uplink *uplink);
+    void (*release_barrier)(void);
+    /* While paused, a rank that writes will soon block. */
+    void (*pause_output)(int rank, Channel channel, bool paused);
+    /* SIGKILL goes on until nothing is left. */
+    void (*signal)(int signal);
+    /* To be called on SIGCHLD. */
+    void (*reap)(void);
+} Orders;
 
-/* Both arguments must outlive the job. */
-void proxy_start(const Assignment *assignment, const Uplink *uplink);
-
-/* NULL if there is no such key. */
-void proxy_answer(int rank, const char *value);
-void proxy_release_barrier(void);
-
-/* While paused, a rank that writes will soon block. */
-void proxy_pause_output(int rank, Channel channel, bool paused);
-
-/* SIGKILL goes on until nothing is left. */
-void proxy_signal(int signal);
-
-/* To be called on SIGCHLD. */
-void proxy_reap(void);
+extern const Orders proxy_orders;

@@ -1,16 +1,16 @@
 #include "launch/server.h"
 
 #include "launch/spawn.h"
+#include "launch/store.h"
+#include "pmi/mapping.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-static const char *store_name;
-static int universe_size;
+static const Job *job;
 static const Uplink *uplink;
 
 static MPIU_PRINTF(3) void fail(Connection *connection, int status, const char *format, ...)
@@ -60,14 +60,19 @@ static void on_put(Connection *connection, const MPIU_Wire_message *request)
         reply(connection, "cmd=put_result rc=-1 msg=key_or_value_missing_or_too_long");
         return;
     }
-    uplink->put(key, value);
+    store_put(key, value);
+    if (uplink->put)
+        uplink->put(key, value);
     reply(connection, "cmd=put_result rc=0");
 }
 
 static void on_get(Connection *connection, const MPIU_Wire_message *request)
 {
-    const char *key = MPIU_wire_field(request, "key");
-    uplink->get(connection->rank, key ? key : "");
+    const char *key = MPIU_wire_field(request, "key"), *value = key ? store_get(key) : NULL;
+    if (value)
+        reply(connection, "cmd=get_result rc=0 value=%s", value);
+    else
+        reply(connection, "cmd=get_result rc=-1 msg=key_not_found");
 }
 
 static void on_barrier(Connection *connection)
@@ -103,11 +108,11 @@ static void serve(Connection *connection, const MPIU_Wire_message *request)
         reply(connection, "cmd=maxes rc=0 kvsname_max=%d keylen_max=%d vallen_max=%d",
               MPIU_WIRE_NAME_MAX, MPIU_WIRE_KEY_MAX, MPIU_WIRE_VALUE_MAX);
     } else if (strcmp(command, "get_my_kvsname") == 0) {
-        reply(connection, "cmd=my_kvsname rc=0 kvsname=%s", store_name);
+        reply(connection, "cmd=my_kvsname rc=0 kvsname=%s", job->name);
     } else if (strcmp(command, "get_appnum") == 0) {
         reply(connection, "cmd=appnum rc=0 appnum=%d", connection->appnum);
     } else if (strcmp(command, "get_universe_size") == 0) {
-        reply(connection, "cmd=universe_size rc=0 size=%d", universe_size);
+        reply(connection, "cmd=universe_size rc=0 size=%d", job->universe_size);
     } else if (strcmp(command, "finalize") == 0) {
         connection->phase = PHASE_FINALIZED;
         reply(connection, "cmd=finalize_ack rc=0");
@@ -151,13 +156,12 @@ static void connection_ready(Watch *watch)
     receive(MPIU_CONTAINER(watch, Connection, watch));
 }
 
-void server_start(const char *name, int job_size, const Uplink *given_uplink)
+void server_start(const Job *given_job, const Uplink *given_uplink)
 {
-    cpu_set_t inherited;
-    bool known = sched_getaffinity(0, sizeof inherited, &inherited) == 0;
-    universe_size = MPIU_MAX(job_size, known ? CPU_COUNT(&inherited) : 0);
-    store_name = name;
+    job = given_job;
     uplink = given_uplink;
+    if (strlen(job->mapping) < MPIU_WIRE_VALUE_MAX) /* else ranks compare their hosts' names */
+        store_put(MPIU_MAPPING_KEY, job->mapping);
 }
 
 void server_accept(Connection *connection, int fd, int rank, int appnum)
@@ -166,14 +170,6 @@ void server_accept(Connection *connection, int fd, int rank, int appnum)
     connection->rank = rank;
     connection->appnum = appnum;
     watch_for(&connection->watch, EPOLLIN);
-}
-
-void server_answer(Connection *connection, const char *value)
-{
-    if (value)
-        reply(connection, "cmd=get_result rc=0 value=%s", value);
-    else
-        reply(connection, "cmd=get_result rc=-1 msg=key_not_found");
 }
 
 void server_release(Connection *connection)

@@ -16,11 +16,10 @@ typedef struct {
     MPIU_Wire_reader reader;
 } Connection;
 
-void server_start(const char *store_name, int job_size, const Uplink *uplink);
+void server_start(const Job *job, const Uplink *uplink);
 void server_accept(Connection *connection, int fd, int rank, int appnum);
 
-/* Replies to a get, with NULL if there is no such key, and to a barrier. */
-void server_answer(Connection *connection, const char *value);
+/* From the barrier. */
 void server_release(Connection *connection);
 
 /* First serves what the rank sent before it died. */

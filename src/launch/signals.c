@@ -42,7 +42,7 @@ void signals_start(void (*handler)(int signal))
     sigprocmask(SIG_BLOCK, &set, &inherited_mask);
 }
 
-void signals_prepare_rank(void)
+void signals_prepare_child(void)
 {
     /* A rank is never in the terminal's foreground. Touching it must not stop the rank forever. */
     signal(SIGTTIN, SIG_IGN);

@@ -1,4 +1,4 @@
-/* signals.h - turns mpiexec's signals into events, and undoes that for a rank. */
+/* signals.h - turns mpiexec's signals into events, and undoes that for a child. */
 #pragma once
 
 /* From now on `handler` gets, from the event loop, SIGCHLD and the signals meant for the job.
@@ -6,7 +6,7 @@
 void signals_start(void (*handler)(int signal));
 
 /* Between fork and exec. */
-void signals_prepare_rank(void);
+void signals_prepare_child(void);
 
 /* Lets the signal have its default effect on mpiexec now. */
 void signals_suffer(int signal);

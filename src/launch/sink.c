@@ -39,7 +39,8 @@ static void sink_ready(Watch *watch)
 {
     Sink *sink = MPIU_CONTAINER(watch, Sink, watch);
     sink_flush(sink);
-    sink->progressed();
+    if (sink->progressed)
+        sink->progressed();
 }
 
 void sink_open(Sink *sink, int fd, void (*progressed)(void))

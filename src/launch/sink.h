@@ -1,5 +1,5 @@
-/* sink.h - a queue in front of mpiexec's stdout or stderr, so that a slow reader stalls neither
- * signals nor PMI. The descriptor is shared with other processes, so it stays in blocking mode. */
+/* sink.h - a queue in front of a descriptor, so that a slow reader stalls neither signals nor
+ * PMI. The descriptor may be shared with other processes, so it stays in blocking mode. */
 #pragma once
 
 #include "launch/loop.h"
@@ -13,7 +13,7 @@ typedef struct Sink {
     void (*progressed)(void);
 } Sink;
 
-/* `progressed` is called from the event loop after writing that had to wait. */
+/* `progressed`, unless NULL, is called from the event loop after writing that had to wait. */
 void sink_open(Sink *sink, int fd, void (*progressed)(void));
 
 /* Writes as much of the queue as the reader takes now, and the rest later. */

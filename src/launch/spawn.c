@@ -33,9 +33,9 @@ static struct rlimit inherited_limit;
 /* Open on /dev/null. In a rank the PMI socket takes its number, which is low whatever the rank. */
 static int null_fd;
 
-static void raise_descriptor_limit(int ranks, bool merge_output)
+static void raise_descriptor_limit(int ranks)
 {
-    rlim_t needed = (rlim_t)ranks * (merge_output ? 2 : 3) + SPARE_DESCRIPTORS;
+    rlim_t needed = (rlim_t)ranks * (job->merge_output ? 2 : 3) + SPARE_DESCRIPTORS;
     getrlimit(RLIMIT_NOFILE, &inherited_limit);
     if (inherited_limit.rlim_max < needed)
         die(STATUS_FAILED, "%d ranks need %ju open files, but the hard limit (ulimit -Hn) is %ju",
@@ -107,16 +107,18 @@ static char *find_directory(const char *name)
     return directory;
 }
 
-void spawn_prepare(const Job *whole_job, int local_size, bool merge_output)
+void spawn_prepare(const Job *whole_job, int host, int local_size)
 {
     job = whole_job;
-    raise_descriptor_limit(local_size, merge_output);
+    raise_descriptor_limit(local_size);
     int fd = must(open("/dev/null", O_RDONLY), "open /dev/null");
     null_fd = must(fcntl(fd, F_DUPFD_CLOEXEC, PMI_FD_MIN), "open /dev/null");
     close(fd);
 
     prepared = allocate(job->program_count, sizeof *prepared);
     for (int i = 0; i < job->program_count; i++) {
+        if (!job_runs_on(job, i, host))
+            continue;
         const Program *program = &job->programs[i];
         Prepared *setup = &prepared[i];
         Strings *environment = &setup->environment;
@@ -142,6 +144,7 @@ static _Noreturn void give_up(int pmi_fd, int status, const char *action)
 
 static _Noreturn void become_rank(const Spawn_request *request, const Spawn_result *ends)
 {
+    die_through(NULL);
     Prepared *setup = &prepared[request->appnum];
     if (!binding_apply(request->local_rank))
         give_up(ends->pmi, STATUS_FAILED, "be bound to its CPUs");
@@ -150,10 +153,10 @@ static _Noreturn void become_rank(const Spawn_request *request, const Spawn_resu
 
     dup2(request->input_fd >= 0 ? request->input_fd : null_fd, STDIN_FILENO);
     dup2(ends->output[CHANNEL_OUT], STDOUT_FILENO);
-    dup2(ends->output[request->merge_output ? CHANNEL_OUT : CHANNEL_ERR], STDERR_FILENO);
+    dup2(ends->output[job->merge_output ? CHANNEL_OUT : CHANNEL_ERR], STDERR_FILENO);
     dup2(ends->pmi, null_fd);
     setrlimit(RLIMIT_NOFILE, &inherited_limit);
-    signals_prepare_rank();
+    signals_prepare_child();
 
     environment_set(&setup->environment, formatted("PMI_RANK=%d", request->rank));
     environment_set(&setup->environment, formatted("MPI_LOCALRANKID=%d", request->local_rank));
@@ -187,7 +190,7 @@ bool spawn_rank(const Spawn_request *request, Spawn_result *result)
 {
     Spawn_result ours = {-1, {-1, -1}}, theirs = ours;
     bool connected = connect_ends(&ours.pmi, &theirs.pmi, true);
-    for (int i = 0; connected && i < (request->merge_output ? 1 : CHANNELS); i++)
+    for (int i = 0; connected && i < (job->merge_output ? 1 : CHANNELS); i++)
         connected = connect_ends(&ours.output[i], &theirs.output[i], false);
 
     pid_t child = connected ? family_fork(request->local_rank) : -1;

@@ -6,7 +6,6 @@
 typedef struct {
     int rank, local_rank, appnum;
     int input_fd; /* or -1 for none */
-    bool merge_output;
 } Spawn_request;
 
 /* mpiexec's ends, which do not block. */
@@ -17,8 +16,9 @@ typedef struct {
 /* A child that cannot become the program sends this PMI command, with `exitcode` and `message`. */
 #define SPAWN_FAILED_COMMAND "spawn_failed"
 
-/* Ends mpiexec if a program or directory is missing, or the descriptors will not suffice. */
-void spawn_prepare(const Job *job, int local_size, bool merge_output);
+/* Ends mpiexec if one of the host's programs or directories is missing, or descriptors are short.
+ */
+void spawn_prepare(const Job *job, int host, int local_size);
 
 /* False, with errno, if there is no new process. */
 bool spawn_rank(const Spawn_request *request, Spawn_result *result);

@@ -1,4 +1,4 @@
-/* store.h - the job's key-value store. */
+/* store.h - this host's copy of the job's key-value store. */
 #pragma once
 
 /* Copies both. Replaces any earlier value, as a rank may run one MPI program after another. */

@@ -7,6 +7,13 @@
 #include <string.h>
 #include <unistd.h>
 
+static void (*reporter)(int status, const char *text);
+
+void die_through(void (*report)(int status, const char *text))
+{
+    reporter = report;
+}
+
 void die(int status, const char *format, ...)
 {
     char text[2048];
@@ -14,6 +21,10 @@ void die(int status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    __auto_type report = reporter;
+    reporter = NULL; /* it may die too */
+    if (report)
+        report(status, text);
     fprintf(stderr, "mpiexec: %s\n", text);
     _exit(status);
 }

@@ -8,6 +8,16 @@ test_fuzz_pmi_wire_fuzz_LDADD = $(FUZZ_LIBS)
 FUZZ_TESTS += test/fuzz/packets.fuzz
 test_fuzz_packets_fuzz_LDADD = $(FUZZ_LIBS)
 
+FUZZ_TESTS += test/fuzz/host_file.fuzz
+test_fuzz_host_file_fuzz_SOURCES = test/fuzz/host_file.c src/launch/hostlist.c \
+	src/launch/support.c src/launch/text.c
+test_fuzz_host_file_fuzz_LDADD = $(FUZZ_LIBS)
+
+FUZZ_TESTS += test/fuzz/link.fuzz
+test_fuzz_link_fuzz_SOURCES = test/fuzz/link.c src/launch/description.c src/launch/frame.c \
+	src/launch/support.c
+test_fuzz_link_fuzz_LDADD = $(FUZZ_LIBS)
+
 # The driver is a library, so that the linker passes it over when libFuzzer brings a main.
 FUZZ_LIBS = test/fuzz/libreplay.la libcore.la
 check_LTLIBRARIES += test/fuzz/libreplay.la

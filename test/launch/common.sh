@@ -3,6 +3,7 @@
 # shellcheck source=../tools/common.sh
 source "$SRCDIR/test/tools/common.sh"
 
+unset SLURM_JOB_ID
 actor=$BUILDDIR/test/launch/actor
 exchange=$BUILDDIR/test/launch/exchange
 guard=(timeout -k 5 "${TEST_TIMEOUT:-120}")

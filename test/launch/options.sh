@@ -70,10 +70,6 @@ for count in 0 -1 2x '' 1000001 99999999999999999999; do
     ends 2 "-n: '$count' is not a number" -n "$count" true
 done
 ends 2 "at most 1000000 ranks" -n 1000000 true : true
-ends 2 "'other.invalid' is not this host" -H other.invalid true
-ends 2 "cannot read the host file absent" -f absent true
-lines localhost 'localhost slots=x' >hosts
-ends 2 "hosts:2: 'x' is not a number" -f hosts true
 ends 1 "directory 'absent': No such file" -wdir absent true
 ends 1 "directory 'here': Not a directory" -wdir here true
 ends 127 "cannot run 'absent': not found" touch started : -n 3 absent
