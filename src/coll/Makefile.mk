@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/coll/builder.h \
 	src/coll/cache.c \
 	src/coll/cache.h \
+	src/coll/call.c \
 	src/coll/call.h \
 	src/coll/coll.h \
 	src/coll/generic/bruck.c \
@@ -14,6 +15,7 @@ libcore_la_SOURCES += \
 	src/coll/generic/levels.h \
 	src/coll/generic/protocols.c \
 	src/coll/generic/ring.c \
+	src/coll/generic/star.c \
 	src/coll/generic/tree.c \
 	src/coll/irregular.c \
 	src/coll/memory.c \
@@ -28,5 +30,4 @@ libcore_la_SOURCES += \
 	src/coll/run.h \
 	src/coll/schedule.h \
 	src/coll/selector.c \
-	src/coll/selector.h \
-	src/coll/state.c
+	src/coll/selector.h

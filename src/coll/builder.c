@@ -235,6 +235,14 @@ Span fold_landing(const Fold *fold)
     return fold->added && span_is(fold->sum, fold->partial) ? fold->incoming : fold->partial;
 }
 
+static void mark_feeding(const Fold *fold, Coll_step *before, Span term)
+{
+    Span data = before->data;
+    before->feeds_next = before->action == STEP_RECV && data.bytes == term.bytes &&
+                         (span_is(data, fold->partial) || span_is(data, fold->incoming)) &&
+                         (span_is(data, fold->sum) || span_is(data, term));
+}
+
 void fold_add(Sched *s, Fold *fold, Span term)
 {
     if (fold->added++ == 0) {
@@ -243,6 +251,8 @@ void fold_add(Sched *s, Fold *fold, Span term)
     }
     bool last = fold->added == fold->terms;
     sched_reduce(s, last ? fold->out : fold->partial, fold->sum, term);
+    if (fold->out.bytes > SHORT_MESSAGE && !s->failed)
+        mark_feeding(fold, last_step(s) - 1, term);
     fold->sum = fold->partial;
     if (last)
         s->scratch_top = fold->scratch_top;
@@ -262,6 +272,15 @@ static size_t starts_bytes(const Coll_problem *problem)
     return problem->starts ? (problem->shape.size + (size_t)1) * sizeof *problem->starts : 0;
 }
 
+static bool is_short(const Coll_schedule *schedule)
+{
+    const Coll_problem *problem = &schedule->problem;
+    for (size_t i = 0; i < schedule->step_count; i++)
+        if (schedule->steps[i].action >= STEP_POST)
+            return false;
+    return !problem->shape.remote_size && schedule->scratch_bytes <= COLL_SHORT_SCRATCH;
+}
+
 Coll_schedule *coll_schedule_build(const Coll_problem *problem, const Coll_protocol *protocol,
                                    int radix)
 {
@@ -270,6 +289,8 @@ Coll_schedule *coll_schedule_build(const Coll_problem *problem, const Coll_proto
         return NULL;
     *schedule = (Coll_schedule){.problem = *problem, .protocol = protocol, .refs = 1};
     schedule->problem.neighbors = NULL;
+    unsigned root = problem->root == MPI_ROOT ? problem->shape.rank : problem->root;
+    schedule->tag = (int)(root % (1 << COLL_TAG_KIND_SHIFT) | problem->kind << COLL_TAG_KIND_SHIFT);
     if (problem->starts)
         schedule->problem.starts = memcpy(schedule + 1, problem->starts, starts_bytes(problem));
 
@@ -282,10 +303,12 @@ Coll_schedule *coll_schedule_build(const Coll_problem *problem, const Coll_proto
                .schedule = schedule};
     protocol->build(&s);
     settle(&s, s.flying);
-    if (append(&s, (Coll_step){.action = STEP_END}))
-        return schedule;
-    coll_schedule_destroy(schedule);
-    return NULL;
+    if (!append(&s, (Coll_step){.action = STEP_END})) {
+        coll_schedule_destroy(schedule);
+        return NULL;
+    }
+    schedule->is_short = is_short(schedule);
+    return schedule;
 }
 
 size_t coll_schedule_footprint(const Coll_schedule *schedule)

@@ -78,11 +78,6 @@ static inline Span span_part(Span span, size_t offset, size_t bytes)
     return (Span){span.area, span.offset + offset, MPIU_MIN(bytes, span.bytes - offset)};
 }
 
-static inline bool span_is(Span one, Span other)
-{
-    return one.area == other.area && one.offset == other.offset;
-}
-
 /* ---- A reduction of several terms, from left to right. Only the last one writes `out`. */
 
 typedef struct {

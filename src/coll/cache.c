@@ -18,7 +18,7 @@ static size_t cached_bytes, cached_schedules;
 static void drop_oldest(void)
 {
     Coll_schedule *oldest = by_age;
-    Coll_schedule **bucket = coll_bucket(&oldest->problem);
+    Coll_schedule **bucket = coll_bucket(&oldest->problem.shape, &oldest->problem);
     LL_DELETE2(*bucket, oldest, same_bucket);
     DL_DELETE(by_age, oldest);
     cached_bytes -= coll_schedule_footprint(oldest);
@@ -26,7 +26,7 @@ static void drop_oldest(void)
     coll_schedule_release(oldest);
 }
 
-Coll_schedule *coll_cache_miss(const Coll_problem *problem)
+static MPIU_NOINLINE Coll_schedule *build_and_keep(const Coll_problem *problem)
 {
     Coll_choice choice = coll_select(problem);
     Coll_schedule *schedule = coll_schedule_build(problem, choice.protocol, choice.radix);
@@ -34,7 +34,7 @@ Coll_schedule *coll_cache_miss(const Coll_problem *problem)
     if (!schedule || coll_schedule_footprint(schedule) > MOST_BYTES / 2)
         return schedule;
 
-    Coll_schedule **bucket = coll_bucket(problem);
+    Coll_schedule **bucket = coll_bucket(&problem->shape, problem);
     LL_PREPEND2(*bucket, schedule, same_bucket);
     DL_APPEND(by_age, schedule);
     schedule->refs++;
@@ -43,6 +43,15 @@ Coll_schedule *coll_cache_miss(const Coll_problem *problem)
     while (cached_bytes > MOST_BYTES || cached_schedules > MOST_SCHEDULES)
         drop_oldest();
     return schedule;
+}
+
+Coll_schedule *coll_schedule_for(const Coll_problem *problem)
+{
+    Coll_schedule *known = coll_cache_find(&problem->shape, problem);
+    if (unlikely(!known))
+        return build_and_keep(problem);
+    known->refs++;
+    return known;
 }
 
 void coll_cache_clear(void)

@@ -10,24 +10,42 @@ typedef struct MPIR_Coll_state {
     uint64_t calls; /* of any form; starting a persistent one does not count */
 } MPIR_Coll_state;
 
-/* NULL if memory has run out. */
-MPIR_Coll_state *coll_state_create(MPIR_Comm *comm);
-
 /* Completes the problem with the communicator's shape, and solves it. */
-MPIU_INLINE int coll_launch(Coll_problem problem, Coll_call *call, MPIR_Form form)
-{
-    MPIR_Coll_state *state = call->comm->coll;
-    if (unlikely(!state) && !(state = coll_state_create(call->comm)))
-        return coll_out_of_memory();
-    problem.shape = state->shape;
-    uint64_t number = state->calls++;
+int coll_solve(Coll_problem *problem, Coll_call *call, MPIR_Form form);
 
-    Coll_schedule *schedule = coll_schedule_for(&problem);
-    if (unlikely(!schedule))
-        return coll_out_of_memory();
+MPIU_INLINE int coll_drive(Coll_call *call, Coll_schedule *schedule, uint64_t number,
+                           MPIR_Form form)
+{
     if (form.request)
         return coll_run_request(call, schedule, number, form);
-    return coll_run_blocking(call, schedule, coll_tag(&problem, form, number));
+    return coll_run_blocking(call, schedule, coll_tag(schedule, MPIR_BLOCKING, number));
+}
+
+/* coll_solve for a call with no block areas. All is passed by value, so that a short blocking call
+ * whose schedule is cached keeps nothing in memory. */
+MPIU_INLINE int coll_launch(Coll_problem problem, Coll_call call, MPIU_Buffer input,
+                            MPIU_Buffer output, MPIR_Form form)
+{
+    MPIR_Coll_state *state = call.comm->coll;
+    Coll_schedule *schedule = likely(state) ? coll_cache_find(&state->shape, &problem) : NULL;
+    if (likely(schedule)) {
+        schedule->refs++;
+        if (likely(!form.request && schedule->is_short && !input.layout && !output.layout &&
+                   (!call.op || call.kernel)))
+            return coll_run_short(call.comm, schedule,
+                                  coll_tag(schedule, MPIR_BLOCKING, state->calls++), input.base,
+                                  output.base, call.kernel);
+    }
+
+    MPIU_Buffer areas[COLL_FIRST_BLOCK];
+    areas[COLL_INPUT] = input;
+    areas[COLL_OUTPUT] = output;
+    Coll_call stored_call = call;
+    stored_call.areas = areas;
+    if (likely(schedule))
+        return coll_drive(&stored_call, schedule, state->calls++, form);
+    Coll_problem stored_problem = problem;
+    return coll_solve(&stored_problem, &stored_call, form);
 }
 
 /* The stream of a buffer, or an empty one where the binding has found it not significant. */
@@ -36,18 +54,16 @@ MPIU_INLINE MPIU_Buffer coll_area(const void *buf, MPI_Count count, const MPIR_D
     return type ? MPIR_buffer(buf, count, type) : MPIU_contiguous(NULL, 0);
 }
 
-/* Checks a rank's lone block against its place among all blocks. After an error the rank still
- * plays its part, without touching that block. */
-MPIU_INLINE void coll_check_own_block(Coll_call *call, int side, size_t bytes)
+/* Checks a rank's lone block on `side` against its place among all blocks. After an error the rank
+ * still plays its part, without touching that block. */
+MPIU_INLINE int coll_check_own_block(MPIU_Buffer *own, int side, size_t bytes)
 {
-    MPIU_Buffer *own = &call->areas[side];
-    if (likely(own->bytes == bytes))
-        return;
-    if (side == COLL_INPUT)
-        coll_own_block_differs(call, own->bytes, bytes);
-    else
-        coll_own_block_differs(call, bytes, own->bytes);
+    size_t own_bytes = own->bytes;
+    if (likely(own_bytes == bytes))
+        return MPI_SUCCESS;
     *own = (MPIU_Buffer){.bytes = bytes, .layout = &coll_nowhere};
+    return side == COLL_INPUT ? coll_own_block_differs(own_bytes, bytes)
+                              : coll_own_block_differs(bytes, own_bytes);
 }
 
 MPIU_INLINE bool coll_comm_is_root(const MPIR_Comm *comm, int root)

@@ -61,10 +61,11 @@ int coll_launch_blocks(Coll_problem problem, bool sized, const Coll_side *input,
     Coll_call call = {.comm = comm, .areas = areas};
     if (sized) {
         if (!problem.in_place)
-            coll_check_own_block(&call, COLL_INPUT, areas[COLL_FIRST_BLOCK + comm->rank].bytes);
+            call.error = coll_check_own_block(&areas[COLL_INPUT], COLL_INPUT,
+                                              areas[COLL_FIRST_BLOCK + comm->rank].bytes);
         measure(&problem, areas, (size_t *)&areas[area_count]);
     }
-    int err = coll_launch(problem, &call, form);
+    int err = coll_solve(&problem, &call, form);
     coll_memory_give(areas, bytes);
     return err;
 }

@@ -1,7 +1,6 @@
 /* reductions.c - the collectives that apply an operation. The binding has checked it. */
 #include "coll/call.h"
 
-/* A count of 0 stands for a buffer that is not significant. */
 typedef struct {
     const void *sendbuf;
     void *recvbuf;
@@ -16,14 +15,18 @@ MPIU_INLINE int reduction(Coll_problem problem, Operands operands, MPIR_Comm *co
     problem.in_place = operands.sendbuf == MPI_IN_PLACE;
     problem.unit = type->size;
 
-    MPIU_Buffer areas[COLL_FIRST_BLOCK];
-    areas[COLL_INPUT] = MPIR_buffer(operands.sendbuf, operands.input_count, type);
-    areas[COLL_OUTPUT] = MPIR_buffer(
-        operands.recvbuf, problem.in_place ? operands.input_count : operands.output_count, type);
-    Coll_call call = {.comm = comm, .areas = areas, .op = operands.op, .type = type};
+    MPI_Count output_count = problem.in_place ? operands.input_count : operands.output_count;
+    Coll_call call = {.comm = comm, .op = operands.op, .type = type};
     if (likely(type->size == type->extent))
         call.kernel = MPIR_Op_kernel(operands.op, type);
-    return coll_launch(problem, &call, form);
+
+    /* What a kernel reduces is an array. */
+    if (likely(call.kernel))
+        return coll_launch(problem, call,
+                           MPIU_contiguous(operands.sendbuf, operands.input_count * problem.unit),
+                           MPIU_contiguous(operands.recvbuf, output_count * problem.unit), form);
+    return coll_launch(problem, call, MPIR_buffer(operands.sendbuf, operands.input_count, type),
+                       MPIR_buffer(operands.recvbuf, output_count, type), form);
 }
 
 MPIU_INLINE int reduce_vector(Coll_kind kind, const void *sendbuf, void *recvbuf, MPI_Count count,

@@ -1,22 +1,18 @@
 /* regular.c - the collectives that move blocks of one size, and the barrier. */
 #include "coll/call.h"
 
+static const MPIU_Buffer nothing;
+
 int MPIR_Coll_barrier(MPIR_Comm *comm, MPIR_Form form)
 {
-    MPIU_Buffer areas[COLL_FIRST_BLOCK];
-    areas[COLL_INPUT] = areas[COLL_OUTPUT] = MPIU_contiguous(NULL, 0);
-    Coll_call call = {.comm = comm, .areas = areas};
-    return coll_launch((Coll_problem){.kind = COLL_BARRIER}, &call, form);
+    return coll_launch((Coll_problem){.kind = COLL_BARRIER}, (Coll_call){.comm = comm}, nothing,
+                       nothing, form);
 }
 
 MPIU_INLINE int broadcast(Coll_problem problem, MPIU_Buffer data, MPIR_Comm *comm, MPIR_Form form)
 {
-    MPIU_Buffer areas[COLL_FIRST_BLOCK];
-    areas[COLL_INPUT] = MPIU_contiguous(NULL, 0);
-    areas[COLL_OUTPUT] = data;
-    Coll_call call = {.comm = comm, .areas = areas};
     problem.bytes = data.bytes;
-    return coll_launch(problem, &call, form);
+    return coll_launch(problem, (Coll_call){.comm = comm}, nothing, data, form);
 }
 
 int MPIR_Coll_bcast(void *buffer, MPI_Count count, MPIR_Datatype *type, int root, MPIR_Comm *comm,
@@ -42,16 +38,16 @@ MPIU_INLINE int one_and_all(Coll_problem problem, int own_side, const Coll_side 
     problem.in_place = own->buf == MPI_IN_PLACE;
     bool has_own = !problem.in_place && problem.root >= 0;
 
-    MPIU_Buffer areas[COLL_FIRST_BLOCK];
-    areas[own_side] = coll_area(own->buf, own->count, has_own ? own->type : NULL);
-    areas[COLL_INPUT + COLL_OUTPUT - own_side] = coll_area(
-        all->buf, has_all ? all->count * comm->remote_size : 0, has_all ? all->type : NULL);
-    problem.bytes = has_all ? (size_t)all->count * all->type->size : areas[own_side].bytes;
+    MPIU_Buffer lone = has_own ? MPIR_buffer(own->buf, own->count, own->type) : nothing;
+    MPIU_Buffer blocks =
+        has_all ? MPIR_buffer(all->buf, all->count * comm->remote_size, all->type) : nothing;
+    problem.bytes = has_all ? (size_t)all->count * all->type->size : lone.bytes;
 
-    Coll_call call = {.comm = comm, .areas = areas};
+    Coll_call call = {.comm = comm};
     if (has_own && !comm->is_inter)
-        coll_check_own_block(&call, own_side, problem.bytes);
-    return coll_launch(problem, &call, form);
+        call.error = coll_check_own_block(&lone, own_side, problem.bytes);
+    return coll_launch(problem, call, own_side == COLL_INPUT ? lone : blocks,
+                       own_side == COLL_INPUT ? blocks : lone, form);
 }
 
 int MPIR_Coll_gather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype,
@@ -96,15 +92,12 @@ int MPIR_Coll_alltoall(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *
         return coll_launch_blocks(problem, false, &input, &output, comm, form);
     }
 
-    MPIU_Buffer areas[COLL_FIRST_BLOCK];
-    Coll_call call = {.comm = comm, .areas = areas};
+    Coll_call call = {.comm = comm};
+    MPIU_Buffer input = nothing, output = MPIR_buffer(recvbuf, recvcount * comm->size, recvtype);
     problem.bytes = (size_t)recvcount * recvtype->size;
-    areas[COLL_OUTPUT] = MPIR_buffer(recvbuf, recvcount * comm->size, recvtype);
-    if (problem.in_place) {
-        areas[COLL_INPUT] = MPIU_contiguous(NULL, 0);
-    } else {
-        areas[COLL_INPUT] = MPIR_buffer(sendbuf, sendcount * comm->size, sendtype);
-        coll_check_own_block(&call, COLL_INPUT, areas[COLL_OUTPUT].bytes);
+    if (!problem.in_place) {
+        input = MPIR_buffer(sendbuf, sendcount * comm->size, sendtype);
+        call.error = coll_check_own_block(&input, COLL_INPUT, output.bytes);
     }
-    return coll_launch(problem, &call, form);
+    return coll_launch(problem, call, input, output, form);
 }

@@ -10,7 +10,7 @@ typedef struct {
     Coll_schedule *schedule;
     MPIR_Request *request;
     size_t bytes;
-    int area_count;
+    int areas_to_release; /* up to the last that holds a datatype */
     Coll_transfer transfers[];
 } Pending;
 
@@ -40,23 +40,10 @@ static MPIR_Datatype *type_behind(const MPIU_Buffer *area)
     return typed ? MPIR_Datatype_of_layout(area->layout) : NULL;
 }
 
-/* The user may free the operation and the datatypes while the request lives. */
-static void hold_arguments(const Pending *pending)
-{
-    const Coll_call *call = &pending->call;
-    for (int i = COLL_INPUT; i < pending->area_count; i++)
-        if (type_behind(&call->areas[i]))
-            MPIR_Datatype_hold(type_behind(&call->areas[i]));
-    if (call->op) {
-        MPIR_Op_hold(call->op);
-        MPIR_Datatype_hold(call->type);
-    }
-}
-
 static void pending_destroy(Pending *pending)
 {
     const Coll_call *call = &pending->call;
-    for (int i = COLL_INPUT; i < pending->area_count; i++)
+    for (int i = COLL_INPUT; i < pending->areas_to_release; i++)
         if (type_behind(&call->areas[i]))
             MPIR_Datatype_release(type_behind(&call->areas[i]));
     if (call->op) {
@@ -103,13 +90,23 @@ static Pending *pending_create(const Coll_call *call, Coll_schedule *schedule)
     pending->task = (MPID_Task){.run = resume};
     pending->schedule = schedule;
     pending->bytes = bytes;
-    pending->area_count = area_count;
+    pending->areas_to_release = 0;
 
     MPIU_Buffer *areas = pending->call.areas = (MPIU_Buffer *)((char *)pending + areas_at);
     areas[COLL_SCRATCH] = MPIU_contiguous((char *)pending + scratch_at, 0);
-    for (int i = COLL_INPUT; i < area_count; i++)
+
+    /* The user may free the operation and the datatypes while the request lives. */
+    for (int i = COLL_INPUT; i < area_count; i++) {
         areas[i] = call->areas[i];
-    hold_arguments(pending);
+        if (type_behind(&call->areas[i])) {
+            MPIR_Datatype_hold(type_behind(&call->areas[i]));
+            pending->areas_to_release = i + 1;
+        }
+    }
+    if (call->op) {
+        MPIR_Op_hold(call->op);
+        MPIR_Datatype_hold(call->type);
+    }
     return pending;
 }
 
@@ -121,7 +118,7 @@ int coll_run_request(const Coll_call *call, Coll_schedule *schedule, uint64_t nu
         coll_schedule_release(schedule);
         return coll_out_of_memory();
     }
-    pending->run.tag = coll_tag(&schedule->problem, form, number);
+    pending->run.tag = coll_tag(schedule, form, number);
     pending->run.epoch = epoch_of(&schedule->problem.shape, number);
 
     const MPIR_Request_ops *ops = form.persistent ? &persistent_ops : &nonblocking_ops;

@@ -4,7 +4,7 @@
 #include "coll/memory.h"
 
 enum {
-    STACK_SCRATCH = 2048,
+
     STAGED_BYTES = 8192
 };
 
@@ -15,22 +15,19 @@ static int mismatch_class(size_t given, size_t expected)
     return given > expected ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT;
 }
 
-void coll_own_block_differs(Coll_call *call, size_t given, size_t expected)
+int coll_own_block_differs(size_t given, size_t expected)
 {
-    coll_fail(call,
-              MPIR_Error(mismatch_class(given, expected),
-                         "this rank sends itself %zu bytes, but expects %zu", given, expected));
+    return MPIR_Error(mismatch_class(given, expected),
+                      "this rank sends itself %zu bytes, but expects %zu", given, expected);
 }
 
-static MPIU_COLD void message_differs(Coll_call *call, int peer, size_t given, size_t expected)
+static MPIU_COLD int message_differs(const MPIR_Comm *comm, int peer, size_t given, size_t expected)
 {
-    bool remote = peer >= call->comm->size;
-    coll_fail(call,
-              MPIR_Error(mismatch_class(given, expected),
-                         "%srank %d sent %zu bytes where %zu were expected: the ranks' counts "
-                         "and datatypes do not match",
-                         remote ? "remote " : "", remote ? peer - call->comm->size : peer, given,
-                         expected));
+    bool remote = peer >= comm->size;
+    return MPIR_Error(mismatch_class(given, expected),
+                      "%srank %d sent %zu bytes where %zu were expected: the ranks' counts and "
+                      "datatypes do not match",
+                      remote ? "remote " : "", remote ? peer - comm->size : peer, given, expected);
 }
 
 static void pack_zeros(const MPIU_Layout *layout MPIU_UNUSED, const void *base MPIU_UNUSED,
@@ -48,6 +45,11 @@ static void unpack_nothing(const MPIU_Layout *layout MPIU_UNUSED, void *base MPI
 const MPIU_Layout coll_nowhere = {pack_zeros, unpack_nothing};
 
 /* ---- Transfers */
+
+MPIU_INLINE char *address(const MPIU_Buffer *areas, const Span *span)
+{
+    return (char *)((uintptr_t)areas[span->area].base + span->offset);
+}
 
 MPIU_INLINE int device_peer(const MPIR_Comm *comm, int peer)
 {
@@ -81,6 +83,40 @@ static void unpack_slice(const MPIU_Layout *slice, void *base MPIU_UNUSED, size_
                       packed);
 }
 
+static void reduce_items(const Coll_transfer *transfer, size_t offset, const void *term,
+                         size_t items)
+{
+    const Coll_call *call = transfer->run->call;
+    const Coll_step *step = transfer->step + 1;
+    bool on_left = span_is(step->left, transfer->step->data);
+    const char *other = address(call->areas, on_left ? &step->right : &step->left) + offset;
+    call->kernel(address(call->areas, &step->data) + offset, on_left ? term : other,
+                 on_left ? other : term, items);
+}
+
+/* Reduces straight from the device's memory, which saves a copy. Pieces come in order; an item that
+ * two of them share is put together where the message would have gone. */
+static void reduce_slice(const MPIU_Layout *slice, void *landing, size_t offset, size_t bytes,
+                         const void *packed)
+{
+    const Coll_transfer *transfer = MPIU_CONTAINER(slice, Coll_transfer, slice);
+    size_t unit = transfer->run->call->type->size;
+    size_t head = MPIU_MIN((unit - offset % unit) % unit, bytes);
+    size_t items = (bytes - head) / unit, tail_at = head + items * unit;
+    char *staged = (char *)landing + offset;
+
+    memcpy(staged, packed, head);
+    if (head && (offset + head) % unit == 0)
+        reduce_items(transfer, offset + head - unit, staged + head - unit, 1);
+    reduce_items(transfer, offset + head, (const char *)packed + head, items);
+    memcpy(staged + tail_at, (const char *)packed + tail_at, bytes - tail_at);
+}
+
+MPIU_INLINE bool reduces_on_arrival(const Coll_run *run, const Coll_step *step)
+{
+    return unlikely(step->feeds_next) && run->call->kernel && !(step[1].needs & run->busy);
+}
+
 static void transfer_done(MPID_Request *request)
 {
     const Coll_transfer *transfer = MPIU_CONTAINER(request, Coll_transfer, request);
@@ -102,7 +138,7 @@ static void receive_done(MPID_Request *request)
     bool any_size = step->action == STEP_POST_WHOLE;
     size_t expected = any_size ? call->areas[step->data.area].bytes : step->data.bytes;
     if (unlikely(given != expected) && (given > expected || !any_size))
-        message_differs(call, step->peer, given, expected);
+        coll_fail(call, message_differs(call->comm, step->peer, given, expected));
     transfer_done(request);
 }
 
@@ -140,7 +176,12 @@ static MPIU_NOINLINE void start_send(Coll_run *run, const Coll_step *step)
 static MPIU_NOINLINE void start_receive(Coll_run *run, const Coll_step *step)
 {
     MPIU_Buffer buffer;
+    run->reduced_on_arrival = reduces_on_arrival(run, step);
     MPID_Request *request = occupy(run, step, &buffer);
+    if (run->reduced_on_arrival) {
+        run->transfers[step->slot].slice = (MPIU_Layout){.unpack = reduce_slice};
+        buffer.layout = &run->transfers[step->slot].slice;
+    }
     request->on_done = receive_done;
     MPID_recv_start(request, envelope_of(run, run->call->comm, step), buffer);
 }
@@ -184,17 +225,12 @@ static MPIU_NOINLINE void copy_whole_area(Coll_call *call, const Coll_step *step
 {
     const MPIU_Buffer *to = &call->areas[step->data.area], *from = &call->areas[step->left.area];
     if (from->bytes > to->bytes)
-        coll_own_block_differs(call, from->bytes, to->bytes);
+        coll_fail(call, coll_own_block_differs(from->bytes, to->bytes));
     else if (from->bytes)
         MPIU_buffer_copy(to, from, from->bytes);
 }
 
 /* ---- The loop */
-
-MPIU_INLINE char *address(const MPIU_Buffer *areas, const Span *span)
-{
-    return (char *)((uintptr_t)areas[span->area].base + span->offset);
-}
 
 MPIU_INLINE bool is_scattered(const MPIU_Buffer *areas, const Span *span)
 {
@@ -212,13 +248,16 @@ MPIU_INLINE void run_step(Coll_run *run, Coll_call *call, const Coll_step *step,
             !MPID_send_now(device_peer(comm, step->peer), envelope_of(run, comm, step),
                            MPIU_contiguous(address(areas, data), data->bytes)))
             start_send(run, step);
-    } else if (blocking && step->action == STEP_RECV && !is_scattered(areas, data)) {
+    } else if (blocking && step->action == STEP_RECV && !is_scattered(areas, data) &&
+               !step->feeds_next) {
         MPID_Status status = MPID_recv(device_peer(comm, step->peer), envelope_of(run, comm, step),
                                        MPIU_contiguous(address(areas, data), data->bytes));
         if (unlikely(status.bytes != data->bytes))
-            message_differs(call, step->peer, status.bytes, data->bytes);
+            coll_fail(call, message_differs(comm, step->peer, status.bytes, data->bytes));
     } else if (step->action == STEP_REDUCE) {
-        if (likely(call->kernel))
+        if (run->reduced_on_arrival)
+            run->reduced_on_arrival = false;
+        else if (likely(call->kernel))
             call->kernel(address(areas, data), address(areas, &step->left),
                          address(areas, &step->right), step->items);
         else
@@ -260,24 +299,71 @@ bool coll_advance(Coll_run *run)
 }
 
 /* Blocking calls on a communicator never overlap, so they need no epoch. */
-int coll_run_blocking(Coll_call *call, Coll_schedule *schedule, int tag)
+static void run_to_end(Coll_call *call, const Coll_step *step, int tag)
 {
     Coll_transfer transfers[COLL_WINDOW];
-    _Alignas(max_align_t) char small_scratch[STACK_SCRATCH];
-    char *scratch = small_scratch;
-    if (unlikely(schedule->scratch_bytes > sizeof small_scratch))
-        scratch = coll_memory_take(schedule->scratch_bytes);
+    Coll_run run = {.call = call, .transfers = transfers, .tag = tag};
+    run_steps(&run, call, step, true);
+}
 
-    if (likely(scratch)) {
-        Coll_run run = {.call = call, .transfers = transfers, .tag = tag};
-        call->areas[COLL_SCRATCH] = MPIU_contiguous(scratch, 0);
-        run_steps(&run, call, schedule->steps, true);
-    } else {
+int coll_run_blocking(Coll_call *call, Coll_schedule *schedule, int tag)
+{
+    char *scratch = coll_memory_take(schedule->scratch_bytes);
+    call->areas[COLL_SCRATCH] = MPIU_contiguous(scratch, 0);
+    if (scratch)
+        run_to_end(call, schedule->steps, tag);
+    else
         coll_fail(call, coll_out_of_memory());
-    }
-
-    if (unlikely(scratch != small_scratch))
-        coll_memory_give(scratch, schedule->scratch_bytes);
+    coll_memory_give(scratch, schedule->scratch_bytes);
     coll_schedule_release(schedule);
     return call->error;
+}
+
+/* ---- The shortcut: while every send leaves at once, nothing is in flight or needs a slot. */
+
+static MPIU_NOINLINE int leave_shortcut(Coll_call call, char *const bases[], const Coll_step *step,
+                                        int tag)
+{
+    MPIU_Buffer areas[COLL_FIRST_BLOCK];
+    for (int area = 0; area < COLL_FIRST_BLOCK; area++)
+        areas[area] = MPIU_contiguous(bases[area], 0);
+    call.areas = areas;
+    run_to_end(&call, step, tag);
+    return call.error;
+}
+
+MPIU_INLINE char *place(char *const bases[], const Span *span)
+{
+    return (char *)((uintptr_t)bases[span->area] + span->offset);
+}
+
+int coll_run_short(MPIR_Comm *comm, Coll_schedule *schedule, int tag, char *input, char *output,
+                   MPIR_Kernel *kernel)
+{
+    char scratch[COLL_SHORT_SCRATCH];
+    char *const bases[] = {scratch, input, output};
+    int error = MPI_SUCCESS;
+
+    for (const Coll_step *step = schedule->steps; step->action != STEP_END; step++) {
+        MPIU_Buffer data = MPIU_contiguous(place(bases, &step->data), step->data.bytes);
+        MPID_Envelope envelope = {comm->context + MPIR_CONTEXT_COLLECTIVE, step->source, tag};
+        if (step->action == STEP_SEND) {
+            if (likely(MPID_send_now(MPIR_Comm_peer(comm, step->peer), envelope, data)))
+                continue;
+            Coll_call call = {.comm = comm, .kernel = kernel, .error = error};
+            error = leave_shortcut(call, bases, step, tag);
+            break;
+        }
+        if (step->action == STEP_RECV) {
+            size_t given = MPID_recv(MPIR_Comm_peer(comm, step->peer), envelope, data).bytes;
+            if (unlikely(given != step->data.bytes) && !error)
+                error = message_differs(comm, step->peer, given, step->data.bytes);
+        } else if (step->action == STEP_REDUCE) {
+            kernel(data.base, place(bases, &step->left), place(bases, &step->right), step->items);
+        } else {
+            MPIU_copy(data.base, place(bases, &step->left), data.bytes);
+        }
+    }
+    coll_schedule_release(schedule);
+    return error;
 }

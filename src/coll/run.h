@@ -30,7 +30,8 @@ struct Coll_run {
     Coll_transfer *transfers; /* one for each slot */
     Coll_slots busy;
     int tag;
-    int epoch; /* added to each envelope's source */
+    bool reduced_on_arrival; /* the next reduction is done already */
+    int epoch;               /* added to each envelope's source */
 
     /* If not 0, the run stands still, and `resume` is deferred once these are done. It is 0 while
      * steps run, so no thread can enter a run that a user's operation has left unlocked. */
@@ -38,29 +39,21 @@ struct Coll_run {
     MPID_Task *resume;
 };
 
-/* A tag holds the root's low bits, the kind, the form and the low bits of the call's number. */
-enum {
-    COLL_TAG_KIND_SHIFT = 8,
-    COLL_TAG_FORM_SHIFT = 13,
-    COLL_TAG_NUMBER_SHIFT = 15,
-    COLL_TAG_NUMBER_BITS = 31 - COLL_TAG_NUMBER_SHIFT
-};
-
-_Static_assert(COLL_KINDS <= 1 << (COLL_TAG_FORM_SHIFT - COLL_TAG_KIND_SHIFT), "kinds fit a tag");
-
-MPIU_INLINE int coll_tag(const Coll_problem *problem, MPIR_Form form, uint64_t number)
+MPIU_INLINE int coll_tag(const Coll_schedule *schedule, MPIR_Form form, uint64_t number)
 {
-    unsigned root = problem->root == MPI_ROOT ? problem->shape.rank : problem->root;
     unsigned form_code = !form.request ? 0 : form.persistent ? 2 : 1;
-    return (int)((root % (1 << COLL_TAG_KIND_SHIFT) | problem->kind << COLL_TAG_KIND_SHIFT |
-                  form_code << COLL_TAG_FORM_SHIFT | number << COLL_TAG_NUMBER_SHIFT) &
-                 INT32_MAX);
+    uint64_t tag = number << COLL_TAG_NUMBER_SHIFT | form_code << COLL_TAG_FORM_SHIFT;
+    return (int)(tag & INT32_MAX) | schedule->tag;
 }
 
 /* Both drivers take over the reference to the schedule. */
 int coll_run_blocking(Coll_call *call, Coll_schedule *schedule, int tag);
 int coll_run_request(const Coll_call *call, Coll_schedule *schedule, uint64_t number,
                      MPIR_Form form);
+
+/* coll_run_blocking for a short schedule whose two streams are each in one piece. */
+int coll_run_short(MPIR_Comm *comm, Coll_schedule *schedule, int tag, char *input, char *output,
+                   MPIR_Kernel *kernel);
 
 /* Runs steps until one must wait. True at the end. */
 bool coll_advance(Coll_run *run);
@@ -77,5 +70,5 @@ MPIU_INLINE void coll_fail(Coll_call *call, int error)
         call->error = error;
 }
 
-/* Fails the call: a block of `given` bytes was meant for one of `expected`. */
-MPIU_COLD void coll_own_block_differs(Coll_call *call, size_t given, size_t expected);
+/* The error of a rank that sends itself `given` bytes. */
+MPIU_COLD int coll_own_block_differs(size_t given, size_t expected);

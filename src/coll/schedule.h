@@ -11,8 +11,19 @@
 #include "coll/problem.h"
 
 enum {
-    COLL_WINDOW = 64 /* the most transfers in flight */
+    COLL_WINDOW = 64, /* the most transfers in flight */
+    COLL_SHORT_SCRATCH = 2048
 };
+
+/* A tag holds the root's low bits, the kind, the form and the low bits of the call's number. */
+enum {
+    COLL_TAG_KIND_SHIFT = 8,
+    COLL_TAG_FORM_SHIFT = 13,
+    COLL_TAG_NUMBER_SHIFT = 15,
+    COLL_TAG_NUMBER_BITS = 31 - COLL_TAG_NUMBER_SHIFT
+};
+
+_Static_assert(COLL_KINDS <= 1 << (COLL_TAG_FORM_SHIFT - COLL_TAG_KIND_SHIFT), "kinds fit a tag");
 
 typedef uint64_t Coll_slots; /* a bit for each */
 
@@ -22,16 +33,21 @@ typedef struct {
     size_t offset, bytes;
 } Span;
 
+static inline bool span_is(Span one, Span other)
+{
+    return one.area == other.area && one.offset == other.offset;
+}
+
 typedef enum {
     STEP_SEND,
-    STEP_RECV,       /* the next step needs it, so a blocking call takes it with no request */
+    STEP_RECV,   /* the next step needs it, so a blocking call takes it with no request */
+    STEP_REDUCE, /* data = left op right */
+    STEP_COPY,   /* data = left */
+    STEP_END,
     STEP_POST,       /* a receive that later steps overlap */
-    STEP_COPY,       /* data = left */
-    STEP_REDUCE,     /* data = left op right */
     STEP_SEND_WHOLE, /* these three find their size in the areas */
     STEP_POST_WHOLE,
-    STEP_COPY_WHOLE,
-    STEP_END
+    STEP_COPY_WHOLE
 } Coll_action;
 
 /* A rank numbers its own group from 0, and the remote group after it. */
@@ -39,6 +55,7 @@ typedef struct {
     Coll_slots needs;
     uint8_t action; /* Coll_action */
     uint8_t slot;
+    bool feeds_next; /* what it receives is for the next step, a reduction, and no other */
     union {
         struct {
             int peer;
@@ -56,7 +73,9 @@ typedef struct Coll_schedule {
     size_t step_count;
     size_t scratch_bytes;
     int slots; /* how many it uses */
+    int tag;   /* its root and kind */
     int refs;
+    bool is_short; /* within one group, with little scratch, and no step from STEP_POST on */
 
     /* The cache's. */
     struct Coll_schedule *same_bucket, *prev, *next;

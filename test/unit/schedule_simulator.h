@@ -135,6 +135,22 @@ static void begin_transfer(Process *process, const Coll_step *step)
     copy_symbols(is_send(step) ? theirs : own, is_send(step) ? own : theirs);
 }
 
+/* A receive that is reduced on arrival is never stored, so nothing else may read it. */
+static void check_feeding(const Coll_step *step)
+{
+    const Coll_step *next = step + 1;
+    holds(step->action == STEP_RECV && next->action == STEP_REDUCE &&
+              next->data.bytes == step->data.bytes &&
+              span_is(next->left, step->data) != span_is(next->right, step->data),
+          "a receive feeds no reduction");
+}
+
+static void forget(Area area)
+{
+    for (int i = 0; i < area.count; i++)
+        area.symbols[i].brackets = 0;
+}
+
 /* True if the process took a step. */
 static bool take_step(Process *process)
 {
@@ -151,10 +167,15 @@ static bool take_step(Process *process)
         holds(step->items * unit == step->data.bytes, "a reduction miscounts");
         reduce_symbols(touch(process, step->data, true), touch(process, step->left, false),
                        touch(process, step->right, false));
+        if (step > process->schedule->steps && step[-1].feeds_next &&
+            !span_is(step[-1].data, step->data))
+            forget(resolve(process, step[-1].data, true));
     } else if (step->action == STEP_COPY || step->action == STEP_COPY_WHOLE) {
         copy_symbols(touch(process, step->data, true), touch(process, step->left, false));
     } else {
         holds(step->action != STEP_RECV || step[1].needs >> step->slot & 1, "a receive blocks");
+        if (step->feeds_next)
+            check_feeding(step);
         begin_transfer(process, step);
     }
     return true;

@@ -47,6 +47,11 @@ void direct_swap(Sched *s);
 void direct_reduce_scatter(Sched *s);
 void direct_neighbors(Sched *s);
 
+/* star.c */
+void star_allreduce(Sched *s);
+void star_allgather(Sched *s);
+void star_alltoall(Sched *s);
+
 /* bruck.c */
 void bruck_alltoall(Sched *s);
 

@@ -8,6 +8,7 @@
 #include "coll/generic/generic.h"
 
 enum {
+    SMALLEST_SLICE = 128 << 10, /* where the largest chunk allows */
     LARGEST_CHUNK = 1 << 20
 };
 
@@ -24,7 +25,7 @@ typedef struct {
 
 size_t halving_chunk(int size)
 {
-    return MPIU_MIN((size_t)size * COLL_SEGMENT, LARGEST_CHUNK);
+    return MPIU_MIN((size_t)size * SMALLEST_SLICE, LARGEST_CHUNK);
 }
 
 static Span span_in(Span chunk, Range range)

@@ -6,7 +6,8 @@
 
 enum {
     MOST_STAGED = 1 << 20, /* bytes, for algorithms that hold a whole result in scratch memory */
-    FEW_PEERS = 16         /* beyond these, peers contend for queues and links */
+    MOST_SPOKES = 64,
+    FEW_PEERS = 16 /* beyond these, peers contend for queues and links */
 };
 
 /* ---- Eligibility */
@@ -24,6 +25,13 @@ static bool vector_is_short(const Coll_problem *problem)
 static bool blocks_are_short(const Coll_problem *problem)
 {
     return coll_total_bytes(problem) <= MOST_STAGED;
+}
+
+static bool suits_a_hub(const Coll_problem *problem)
+{
+    const Coll_shape *shape = &problem->shape;
+    return shape->crowded && shape->size > 1 && shape->size <= MOST_SPOKES &&
+           coll_total_bytes(problem) <= MOST_STAGED / 2 / (size_t)shape->size;
 }
 
 static bool in_place(const Coll_problem *problem)
@@ -89,19 +97,22 @@ static Coll_work halving_of_blocks(const Coll_problem *problem, int radix, int d
     return (Coll_work){chunks * (depth + 1), chunks * (depth * (radix - 1) + 1), (double)total};
 }
 
+/* In a crowd, a hop takes half a round on average, and a filling pipeline leaves the CPUs free. */
 static Coll_work pipeline(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
 {
     double hops = problem->shape.size - 1, segments = pieces(problem->bytes, COLL_SEGMENT);
-    return (Coll_work){hops, hops + segments,
-                       (double)problem->bytes * (hops - 1 + segments) / segments};
+    double rounds = problem->shape.crowded ? (hops + 1) / 2 : hops;
+    double filling = problem->shape.crowded ? (hops - 1) / 4 : hops - 1;
+    return (Coll_work){rounds, filling + segments,
+                       (double)problem->bytes * (filling + segments) / segments};
 }
 
 static Coll_work ring_of_blocks(const Coll_problem *problem, int radix MPIU_UNUSED,
                                 int depth MPIU_UNUSED)
 {
     size_t total = coll_total_bytes(problem);
-    double hops = (problem->shape.size - 1) * pieces(total / problem->shape.size, COLL_SEGMENT);
-    return (Coll_work){hops, hops, foreign(problem, total)};
+    double hops = problem->shape.size - 1, laps = pieces(total / problem->shape.size, COLL_SEGMENT);
+    return (Coll_work){hops, hops * laps, foreign(problem, total)};
 }
 
 static Coll_work with_root(const Coll_problem *problem, int radix MPIU_UNUSED,
@@ -118,12 +129,30 @@ static Coll_work with_everyone(const Coll_problem *problem, int radix, int depth
     return work;
 }
 
+/* Unlike the ring's, its long blocks leave the cache before they have gone to everyone. */
+static Coll_work to_everyone(const Coll_problem *problem, int radix, int depth)
+{
+    Coll_work work = with_everyone(problem, radix, depth);
+    work.bytes *= work.messages > 1 && work.bytes > 4 * COLL_SEGMENT ? 1.5 : 1;
+    return work;
+}
+
 /* Packing a block costs about as much as a tenth of a message. */
 static Coll_work bruck(const Coll_problem *problem, int radix, int depth)
 {
     double blocks = depth * (radix - 1.0) / radix * problem->shape.size;
     return (Coll_work){depth, depth * (radix - 1) + (blocks + problem->shape.size) / 10,
                        2 * blocks * (double)problem->bytes};
+}
+
+/* The hub does all the work, but has its CPU nearly to itself. */
+static Coll_work star(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
+{
+    double size = problem->shape.size, messages = (size - 1) / 2;
+    bool has_blocks = problem->kind == COLL_ALLGATHER || problem->kind == COLL_ALLTOALL;
+    double transposing = problem->kind == COLL_ALLTOALL ? size * size / 200 : 0;
+    return (Coll_work){1.125, messages + transposing,
+                       messages * (double)problem->bytes * (has_blocks ? size : 1)};
 }
 
 #define BCAST (COLL_SERVES(BCAST) | COLL_SERVES(BCAST_TO_ALL))
@@ -141,6 +170,7 @@ static Coll_work bruck(const Coll_problem *problem, int radix, int depth)
 const Coll_protocol generic_protocols[] = {
     /* name             kinds             inter  build                   work                 radix  eligible */
     {"mpich-butterfly", ONLY(BARRIER),    false, butterfly_allgather,    whole_vector,        true,  NULL},
+    {"mpich-star",      ONLY(BARRIER),    false, star_allreduce,         star,                false, suits_a_hub},
 
     {"mpich-tree",      BCAST,            false, tree_bcast,             whole_vector,        true,  NULL},
     {"mpich-butterfly", BCAST,            false, butterfly_bcast,        scatter_and_gather,  true,  several_ranks},
@@ -153,13 +183,15 @@ const Coll_protocol generic_protocols[] = {
     {"mpich-tree",      ONLY(SCATTER),    false, tree_scatter,           tree_of_blocks,      true,  blocks_are_short},
     {"mpich-direct",    ONLY(SCATTERV),   false, direct_scatter,         NULL,                false, NULL},
 
-    {"mpich-direct",    ALLGATHER,        false, direct_exchange,        with_everyone,       false, NULL},
+    {"mpich-direct",    ALLGATHER,        false, direct_exchange,        to_everyone,         false, NULL},
     {"mpich-butterfly", ALLGATHER,        false, butterfly_allgather,    butterfly_of_blocks, true,  blocks_are_short},
     {"mpich-ring",      ALLGATHER,        false, ring_allgather,         ring_of_blocks,      false, NULL},
+    {"mpich-star",      ONLY(ALLGATHER),  false, star_allgather,         star,                false, suits_a_hub},
 
     {"mpich-direct",    ONLY(ALLTOALL),   false, direct_exchange,        with_everyone,       false, not_in_place},
     {"mpich-swap",      ONLY(ALLTOALL),   false, direct_swap,            with_everyone,       false, in_place},
     {"mpich-bruck",     ONLY(ALLTOALL),   false, bruck_alltoall,         bruck,               true,  blocks_are_short},
+    {"mpich-star",      ONLY(ALLTOALL),   false, star_alltoall,          star,                false, suits_a_hub},
     {"mpich-direct",    ALLTOALL_VW,      false, direct_exchange,        NULL,                false, not_in_place},
     {"mpich-swap",      ALLTOALL_VW,      false, direct_swap,            NULL,                false, in_place},
 
@@ -167,6 +199,7 @@ const Coll_protocol generic_protocols[] = {
     {"mpich-halving",   ONLY(REDUCE),     false, halving_reduce,         halving,             true,  several_ranks},
     {"mpich-butterfly", ONLY(ALLREDUCE),  false, butterfly_allreduce,    whole_vector,        true,  vector_is_short},
     {"mpich-halving",   ONLY(ALLREDUCE),  false, halving_allreduce,      halving,             true,  several_ranks},
+    {"mpich-star",      ONLY(ALLREDUCE),  false, star_allreduce,         star,                false, suits_a_hub},
     {"mpich-direct",    REDUCE_SCATTER,   false, direct_reduce_scatter,  with_everyone,       false, NULL},
     {"mpich-halving",   REDUCE_SCATTER,   false, halving_reduce_scatter, halving_of_blocks,   true,  several_ranks},
     {"mpich-butterfly", SCAN,             false, butterfly_scan,         whole_vector,        true,  NULL},
