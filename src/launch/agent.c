@@ -81,7 +81,7 @@ static void tell_failure(int status, const char *cause, int hosts_gone)
     tell_text((Frame){FRAME_HOST_FAILED, .number = status, .detail = hosts_gone}, text);
 }
 
-/* Exits with 0, or srun would kill the other hosts before they have had their say. */
+/* Exits with 0, since the failure has been told. */
 static void die_aloud(int status, const char *cause)
 {
     tell_failure(status, cause, host_count);

@@ -78,7 +78,7 @@ static void add_srun_arguments(Strings *argv, const Job *job)
                        "--export=ALL",
                        "--input=all",
                        "--wait=0",
-                       "--kill-on-bad-exit=1"};
+                       "--kill-on-bad-exit=0"};
     append_all(argv, options, MPIU_LENGTH(options));
 }
 

@@ -4,7 +4,7 @@
 #include "launch/starter.h"
 
 #include <ctype.h>
-#include <errno.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -136,9 +136,21 @@ static void up_ready(Watch *watch)
     read_frames(MPIU_CONTAINER(watch, Link, up));
 }
 
+/* srun outlives a task, and only says "srun: error: n2: task 1: Killed". Asked to end the step
+ * itself, it would signal the other proxies first, and they would be blamed. */
+static bool tells_of_dead_task(const Bytes *words)
+{
+    char text[WORDS_MAX + 1];
+    snprintf(text, sizeof text, "%.*s", (int)words->size, words->size ? words->data : "");
+    return fnmatch("*srun: error: *: task*", text, 0) == 0;
+}
+
 static void errors_ready(Watch *watch)
 {
-    read_errors(MPIU_CONTAINER(watch, Link, errors));
+    Link *link = MPIU_CONTAINER(watch, Link, errors);
+    read_errors(link);
+    if (job->launcher.kind == LAUNCHER_SLURM && tells_of_dead_task(&link->words))
+        lose(link, -1, "a proxy has died");
 }
 
 /* Counts beats rather than time, which also passes while the job is suspended. */
