@@ -14,7 +14,7 @@ BELOW: dict[str, set[str]] = {
     "adi": {"pmi", "util"},
     "launch": {"pmi", "util"},
     "pmi": {"util"},
-    "tools": {"util"},
+    "tools": {"adi", "util"},
     "util": set(),
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

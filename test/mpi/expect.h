@@ -72,6 +72,19 @@ static inline uint64_t random_below(uint64_t *state, uint64_t bound)
     return (z ^ z >> 31) % bound;
 }
 
+/* The whole suite also runs on virtual nodes. */
+static inline int ranks_per_node(void)
+{
+    const char *setting = getenv("DCMF_RANKS_PER_NODE");
+    int ranks = setting ? (int)strtol(setting, NULL, 10) : 0;
+    return ranks > 0 && ranks < world_size ? ranks : world_size;
+}
+
+static inline bool is_one_node(void)
+{
+    return ranks_per_node() == world_size;
+}
+
 /* Tests that need several GiB run only with TEST_BIG=1. */
 static inline void skip_unless_big(void)
 {

@@ -1,5 +1,5 @@
 /* Splitting by hardware, on a made-up node whose first two CPUs are real ones. */
-// ranks: 4
+// ranks: 4 with DCMF_RANKS_PER_NODE=0
 #include "members.h"
 
 #include <sched.h>

@@ -100,7 +100,7 @@ static void derived(MPI_Comm inter, Members local, Members remote)
     MPI_Comm_split(pending[0], world_rank % 2, -place_in(&local, world_rank), &comm);
     expect_inter(comm, same_parity_reversed(local), same_parity_reversed(remote));
     MPI_Comm_split_type(pending[1], MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
-    expect_inter(comm, local, remote);
+    expect_inter(comm, on_own_node(local), on_own_node(remote));
     for (int i = 0; i < LENGTH(pending); i++)
         expect_inter(pending[i], local, remote);
 

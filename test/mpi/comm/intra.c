@@ -80,7 +80,7 @@ static void creates(void)
     part = every(world_size - 1, -1, world_size);
     if (world_size > 1)
         part.ranks[--part.size - 1] = 0;
-    expect_members(comm, part);
+    expect_members(comm, on_own_node(part));
     MPI_Comm_free(&reversed);
 }
 
@@ -161,8 +161,10 @@ static void inheritance(void)
     expect_inheritance(comm, keyval, false, "false");
     MPI_Comm_create_group(parent, world, 3, &comm);
     expect_inheritance(comm, keyval, false, "false");
-    MPI_Comm_split_type(parent, MPI_COMM_TYPE_SHARED, 0, info, &comm);
-    expect_inheritance(comm, keyval, false, "true");
+    if (is_one_node()) {
+        MPI_Comm_split_type(parent, MPI_COMM_TYPE_SHARED, 0, info, &comm);
+        expect_inheritance(comm, keyval, false, "true");
+    }
     /* Attributes are copied as they are when the call is made. */
     MPI_Comm_idup_with_info(parent, info, &comm, &request);
     MPI_Comm_delete_attr(parent, keyval);

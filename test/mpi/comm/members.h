@@ -30,6 +30,15 @@ static inline Members every(int first, int step, int end)
     return members;
 }
 
+static inline Members on_own_node(Members members)
+{
+    Members near = {0};
+    for (int i = 0; i < members.size; i++)
+        if (members.ranks[i] / ranks_per_node() == world_rank / ranks_per_node())
+            near.ranks[near.size++] = members.ranks[i];
+    return near;
+}
+
 static inline MPI_Group group_of(MPI_Group world, Members members)
 {
     MPI_Group group;

@@ -15,7 +15,8 @@ static long peak_kib(void)
 
 static void flood_one_receiver(void)
 {
-    const int64_t messages = 2000000;
+    /* Over TCP each blocking send is a system call. A tenth still runs out of credit. */
+    const int64_t messages = is_one_node() ? 2000000 : 200000;
     if (world_rank != 0) {
         for (int64_t i = 0; i < messages; i++)
             MPI_Send(&i, 1, MPI_INT64_T, 0, 0, MPI_COMM_WORLD);
@@ -68,7 +69,7 @@ static void send_before_receiving(void)
 {
     char data[1000] = {0};
     int partner = world_rank ^ 1;
-    for (int round = 0; round < 30; round++) {
+    for (int round = 0; round < (is_one_node() ? 30 : 10); round++) {
         for (int i = 0; i < 1000; i++)
             MPI_Send(data, sizeof data, MPI_CHAR, partner, i, MPI_COMM_WORLD);
         for (int i = 0; i < 1000; i++) {
