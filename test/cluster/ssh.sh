@@ -32,7 +32,9 @@ ends 1 "Could not resolve hostname n5" -hosts n5 true
 ip neighbour replace 10.9.0.4 lladdr 02:00:00:00:00:01 dev br0 nud permanent
 ends 1 "connect to host n4 port 22: Connection timed out" -launcher-timeout 3 -hosts n4 true
 
-# Nothing of ours listens. A host that drops off the network is given up.
+# Nothing of ours listens. A host that drops off the network is given up, and ends its ranks
+# when its TCP does the same.
+on n2 sh -c 'echo 2 >/proc/sys/net/ipv4/tcp_retries2'
 start_job 2 -launcher-timeout 3 -hosts n1,n2 "${idler[@]}"
 for host in n1 n2; do
     [[ $(on $host ss -Hltuxp | grep -vc '"sshd"') == 0 ]] || fail "$(on $host ss -ltuxp)"
@@ -41,3 +43,4 @@ done
 ip link set n2 down
 waits_for 1 "$job"
 has_lines 1 'lost the proxy on n2: no answer for 3 s' log || fail "$(<log)"
+eventually are_dead log

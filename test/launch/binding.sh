@@ -31,6 +31,9 @@ for level in socket package numa l3cache; do
     places '0-3 4-7' -n 2 --map-by "$level"
     places '0-1 4-5 2-3 6-7' -n 4 --map-by "$level" --bind-to core
 done
+places '0-3 0-3 4-7 4-7' --map-by ppr:2:socket
+places '0-1 2-3 4-5 6-7' --map-by ppr:2:socket:PE=1
+places '0-1 2-3 4-5 6-7' --map-by ppr:1:core
 places '0-3 0-3 4-7' -n 3 --map-by core --bind-to socket
 HWLOC_SYNTHETIC=$machine ends 2 "to 3 of core: it has 2" --map-by socket:pe=3 true
 HWLOC_SYNTHETIC=$machine ends 2 "by l2cache: this machine reports none" --bind-to l2cache true

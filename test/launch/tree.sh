@@ -16,6 +16,29 @@ failures_name_their_host
 signals_arrive_once
 losses_end_the_job
 
+# A relay takes the hosts below it along. A scheduler's signal to a proxy ends the job in order.
+start_job 3 -hosts n1,n2,n3 "${idler[@]}"
+kill -KILL "$(awk '$1 == "n2" { pid = $3 } END { print pid }' starts)"
+waits_for 1 "$job"
+has_lines 1 'lost the proxy on n2' log || fail "$(<log)"
+eventually are_dead log
+start_job 3 -hosts n1,n2,n3 "${idler[@]}"
+kill -TERM "$(<n3.proxy)"
+waits_for 143 "$job"
+{ has_lines 1 'on n3: the proxy got signal 15' log && are_dead log; } || fail "$(<log)"
+
+# Time spent suspended is not silence.
+start_job 3 -launcher-timeout 2 -hosts n1,n2,n3 sh -c 'echo pid $$; until [ -e go ]; do sleep 0.1; done'
+kill -STOP "$job"
+sleep 2.5
+kill -CONT "$job"
+touch go
+waits_for 0 "$job"
+
+lines '#!/bin/sh' "exec '$MPIEXEC' -launcher fork -host n1 \"\$@\"" >remotely
+chmod +x remotely
+"${guard[@]}" python3 "$SRCDIR/test/launch/terminal.py" ./remotely "$actor"
+
 # Each of many ranks reads the key of a rank on another host, which has exited by then if it is odd.
 rm starts
 hosts=150
@@ -57,8 +80,8 @@ ends 1 "on n2: it sent something that is not a valid message" "${mock[@]}" -host
 lines 'echo "@mpi-link@0 "; exec sleep 600' >n2.login
 ends 1 "on n2: it sent something that is not a valid message" "${mock[@]}" -hosts n1,n2 sleep 600
 lines 'echo Password:; exec sleep 600' >n2.login
-ends 1 "on n2: no answer for 1 s (see -launcher-timeout): Password:" "${mock[@]}" \
-    -launcher-timeout 1 -host n2 true
+ends 1 "on n2: no answer for 2 s (see -launcher-timeout): Password:" "${mock[@]}" \
+    -launcher-timeout 2 -host n2 true
 rm n2.login
 
 # With nobody reading, remote ranks are held back, and the news of a failure still gets through.
