@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -Iinclude -I$(srcdir)/include -I$(srcdir)/src -Isrc \
-	$(HWLOC_CFLAGS) $(FABRIC_CFLAGS)
+	$(HWLOC_CFLAGS) $(FABRIC_CFLAGS) $(PMIX_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -pthread -fvisibility=hidden -fno-plt
 
 # Each folder's fragment adds to these.

@@ -13,6 +13,15 @@ AM_PATH_PYTHON([3.9], [], [:])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 dnl Headers only: libfabric is slow to load, so nothing links it.
 PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.17])
+dnl Likewise: libpmix is loaded only under a launcher that needs it.
+AC_ARG_WITH([pmix], [AS_HELP_STRING([--without-pmix],
+    [leave out the client for PMIx launchers, which is built if libpmix is found])])
+AS_CASE([$with_pmix], [no], [],
+    [""], [PKG_CHECK_MODULES([PMIX], [pmix >= 3.1], [with_pmix=yes], [with_pmix=no])],
+    [yes], [PKG_CHECK_MODULES([PMIX], [pmix >= 3.1])],
+    [AC_MSG_ERROR([--with-pmix takes no folder; add the one with pmix.pc to PKG_CONFIG_PATH])])
+AS_IF([test "$with_pmix" = yes], [AC_DEFINE([HAVE_PMIX], [1], [Define to build the PMIx client.])])
+AM_CONDITIONAL([HAVE_PMIX], [test "$with_pmix" = yes])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])

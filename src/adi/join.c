@@ -123,8 +123,8 @@ int MPID_init(void)
 {
     if (!MPID_peers)
         MPIR_TRY(join());
-    else if (MPID_placement.many_nodes)
-        MPIR_TRY(MPIU_pmi_init()); /* for the addresses of further peers */
+    else
+        MPIR_TRY(MPIU_pmi_init());
     MPID_helper_allow();
     return MPI_SUCCESS;
 }

@@ -6,6 +6,7 @@
 #include "launch/remote.h"
 #include "launch/signals.h"
 #include "launch/tree.h"
+#include "pmi/wire.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -255,7 +256,7 @@ int controller_run(Job *given_job)
     orders = job_is_local(job) ? &proxy_orders : &remote_orders;
     loop_start();
     signals_start(on_signal);
-    given_job->name = formatted("meridian-%d", getpid());
+    given_job->name = formatted(MPIU_WIRE_OUR_STORE "%d", getpid());
     given_job->merge_output = output_start(job, orders->pause_output);
     orders->start(job, job->this_host, &uplink);
 

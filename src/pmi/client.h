@@ -1,30 +1,35 @@
-/* client.h - one way of reaching a launcher. pmi.c picks the client and checks the arguments. */
+/* client.h - one way of reaching a launcher. launcher.c picks it; pmi.c checks the arguments. */
 #pragma once
 
 #include "pmi/pmi.h"
-
-#include <stdbool.h>
+#include "util/error.h"
 
 enum {
     MPIU_PMI_KEY_MAX = 40
 };
 
 typedef struct {
-    /* Whether this process is meant to use the client. */
-    bool (*offered)(void);
     int (*join)(MPIU_Job *job);
-    /* Fills in each rank's host number. False if the launcher does not tell. */
-    bool (*locate)(int nodes[], int size);
+    /* Collective. Replaces the -1 of each rank that the launcher can place by its host's number. */
+    void (*locate)(int nodes[], int size);
     int (*put)(const char *key, const void *value, size_t bytes);
     int (*barrier)(void);
     int (*get)(int rank, const char *key, void *value, size_t bytes);
     void (*leave)(void);
+    /* Whether the launcher is our mpiexec; NULL means no. Only there do `get` and `join` still work
+     * after `leave`. */
+    bool (*is_ours)(void);
     /* Asks the launcher to end the job. May come before `join`. */
     void (*abort)(int exit_status);
 } MPIU_Pmi_client;
 
-extern const MPIU_Pmi_client MPIU_pmi1_client, MPIU_singleton_client;
+extern const MPIU_Pmi_client MPIU_pmix_client, MPIU_singleton_client;
 
-/* The value of PMI_FD in the children of an MPI process. They are no part of its job, whatever
- * other variables of the launcher they inherit. */
-#define MPIU_PMI_FD_TAKEN "-1"
+/* Takes the inherited socket, and keeps it from this process's children. */
+const MPIU_Pmi_client *MPIU_pmi1_client_on(int fd);
+
+static inline int MPIU_pmi_wrong_length(int rank, const char *key, size_t bytes)
+{
+    return MPIR_Error(MPI_ERR_INTERN, "rank %d did not put %zu bytes under the PMI key '%s'", rank,
+                      bytes, key);
+}

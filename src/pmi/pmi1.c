@@ -17,7 +17,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -31,7 +30,7 @@ static struct {
     char kvsname[MPIU_WIRE_NAME_MAX + 1];
     MPIU_Wire_reader reader;
     MPIU_Wire_message reply; /* to the latest request */
-} server = {.fd = -1};
+} server;
 
 static int connection_lost(const char *cause)
 {
@@ -89,49 +88,6 @@ static int reply_number(const char *name)
     return MPIU_wire_number(MPIU_wire_field(&server.reply, name), &number) ? number : -1;
 }
 
-static bool offered(void)
-{
-    const char *fd = getenv("PMI_FD");
-    return server.fd >= 0 || (fd && strcmp(fd, MPIU_PMI_FD_TAKEN) != 0);
-}
-
-/* Takes the inherited socket, and keeps it from this process's children. */
-static int take_socket(void)
-{
-    if (server.fd >= 0)
-        return MPI_SUCCESS;
-
-    int fd;
-    struct stat file;
-    if (!MPIU_wire_number(getenv("PMI_FD"), &fd) || fstat(fd, &file) || !S_ISSOCK(file.st_mode))
-        return MPIR_Error(MPI_ERR_OTHER,
-                          "PMI_FD=%.20s is not an open socket: whatever runs between the launcher "
-                          "and this program must leave that descriptor open. To run the program "
-                          "on its own, set PMI_FD=" MPIU_PMI_FD_TAKEN,
-                          getenv("PMI_FD"));
-    if (!MPIU_wire_number(getenv("PMI_RANK"), &server.rank) ||
-        !MPIU_wire_number(getenv("PMI_SIZE"), &server.size) || server.rank < 0 ||
-        server.rank >= server.size)
-        return MPIR_Error(MPI_ERR_OTHER, "PMI_FD is set, but PMI_RANK and PMI_SIZE name no rank");
-
-    fcntl(fd, F_SETFD, FD_CLOEXEC);
-    /* Replacing a value, unlike adding or removing one, leaves `environ` safe for other threads. */
-    setenv("PMI_FD", MPIU_PMI_FD_TAKEN, 1);
-    server.fd = fd;
-    return MPI_SUCCESS;
-}
-
-/* The launcher's pipe stands in for a terminal. Full buffering would cut lines at block
- * boundaries, and lose the last ones of a rank that crashes or is killed. */
-static void buffer_stdout_by_line(void)
-{
-    struct stat file;
-    if (fstat(STDOUT_FILENO, &file) == 0 && S_ISFIFO(file.st_mode)) {
-        setvbuf(stdout, NULL, _IOLBF, 0);
-        fflush(stdout);
-    }
-}
-
 static int learn_store(void)
 {
     MPIR_TRY(ask("maxes", "cmd=get_maxes"));
@@ -150,7 +106,11 @@ static int learn_store(void)
 
 static int join(MPIU_Job *job)
 {
-    MPIR_TRY(take_socket());
+    if (!MPIU_wire_number(getenv("PMI_RANK"), &server.rank) ||
+        !MPIU_wire_number(getenv("PMI_SIZE"), &server.size) || server.rank < 0 ||
+        server.rank >= server.size)
+        return MPIR_Error(MPI_ERR_OTHER, "PMI_FD is set, but PMI_RANK and PMI_SIZE name no rank");
+
     MPIR_TRY(ask("response_to_init", "cmd=init pmi_version=1 pmi_subversion=1"));
     MPIR_TRY(learn_store());
     MPIR_TRY(ask("appnum", "cmd=get_appnum"));
@@ -162,7 +122,6 @@ static int join(MPIU_Job *job)
                       .size = server.size,
                       .appnum = MPIU_MAX(appnum, -1),
                       .universe_size = universe_size > 0 ? universe_size : -1};
-    buffer_stdout_by_line();
     return MPI_SUCCESS;
 }
 
@@ -175,10 +134,11 @@ static int get_text(const char *key, const char **text)
     return MPI_SUCCESS;
 }
 
-static bool locate(int nodes[], int size)
+static void locate(int nodes[], int size)
 {
     const char *mapping;
-    return !get_text(MPIU_MAPPING_KEY, &mapping) && MPIU_mapping_parse(mapping, nodes, size);
+    if (get_text(MPIU_MAPPING_KEY, &mapping) || !MPIU_mapping_parse(mapping, nodes, size))
+        memset(nodes, -1, size * sizeof *nodes);
 }
 
 static const char *chunk_key(char name[static MPIU_WIRE_KEY_MAX], int rank, const char *key,
@@ -211,8 +171,7 @@ static int get(int rank, const char *key, void *value, size_t bytes)
         const char *hex;
         MPIR_TRY(get_text(chunk_key(name, rank, key, at), &hex));
         if (!MPIU_wire_from_hex((char *)value + at, MPIU_MIN(server.chunk_bytes, bytes - at), hex))
-            return MPIR_Error(MPI_ERR_INTERN, "the PMI key '%s' does not hold %zu bytes", key,
-                              bytes);
+            return MPIU_pmi_wrong_length(rank, key, bytes);
     }
     return MPI_SUCCESS;
 }
@@ -222,18 +181,28 @@ static void leave(void)
     ask("finalize_ack", "cmd=finalize");
 }
 
+static bool is_ours(void)
+{
+    return strncmp(server.kvsname, MPIU_WIRE_OUR_STORE, strlen(MPIU_WIRE_OUR_STORE)) == 0;
+}
+
 static void abort_job(int exit_status)
 {
     char line[32];
-    if (take_socket() == MPI_SUCCESS)
-        send_line(line, snprintf(line, sizeof line, "cmd=abort exitcode=%d\n", exit_status));
+    send_line(line, snprintf(line, sizeof line, "cmd=abort exitcode=%d\n", exit_status));
 }
 
-const MPIU_Pmi_client MPIU_pmi1_client = {.offered = offered,
-                                          .join = join,
-                                          .locate = locate,
-                                          .put = put,
-                                          .barrier = barrier,
-                                          .get = get,
-                                          .leave = leave,
-                                          .abort = abort_job};
+const MPIU_Pmi_client *MPIU_pmi1_client_on(int fd)
+{
+    static const MPIU_Pmi_client client = {.join = join,
+                                           .locate = locate,
+                                           .put = put,
+                                           .barrier = barrier,
+                                           .get = get,
+                                           .leave = leave,
+                                           .is_ours = is_ours,
+                                           .abort = abort_job};
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    server.fd = fd;
+    return &client;
+}

@@ -19,6 +19,9 @@ enum {
     MPIU_WIRE_FIELDS_MAX = 16
 };
 
+/* How the name of a store begins if our mpiexec serves it. */
+#define MPIU_WIRE_OUR_STORE "meridian-"
+
 typedef struct {
     const char *command;
     int field_count;

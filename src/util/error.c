@@ -51,6 +51,8 @@ bool MPIR_error_message(int code, char message[MPI_MAX_ERROR_STRING])
     return kept;
 }
 
+void (*MPIR_fatal_exit)(int status) = _exit;
+
 void MPIR_fatal(const char *format, ...)
 {
     char text[MPI_MAX_ERROR_STRING];
@@ -61,5 +63,6 @@ void MPIR_fatal(const char *format, ...)
 
     fflush(stdout);
     fprintf(stderr, "Meridian MPI: %s\n", text);
-    _exit(1);
+    MPIR_fatal_exit(1);
+    __builtin_unreachable();
 }

@@ -29,5 +29,8 @@ MPIU_COLD MPIU_PRINTF(2) int MPIR_error_record(int error_class, const char *form
 /* Copies the message of a code from MPIR_Error. False if it has none, or none any more. */
 bool MPIR_error_message(int code, char message[MPI_MAX_ERROR_STRING]);
 
+/* How MPIR_fatal ends the process. */
+extern void (*MPIR_fatal_exit)(int status);
+
 /* Prints the message and ends the process, and so the job: for faults with no call to fail. */
 _Noreturn MPIU_COLD MPIU_PRINTF(1) void MPIR_fatal(const char *format, ...);

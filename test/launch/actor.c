@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 static const char *argument;
+static struct sigaction first_actions[32]; /* by signal, from before MPI_Init */
 
 static int number(void)
 {
@@ -157,20 +158,110 @@ static void run_command(void)
     hello();
 }
 
+/* Each rank sends a megabyte to each, by way of a communicator of its own session. */
+static void exchange_in_session(void)
+{
+    enum {
+        COUNT = 1 << 18
+    };
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "actor", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Group_free(&group);
+
+    static int out[COUNT], in[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        out[i] = i * world_size + world_rank;
+    for (int step = 0; step < world_size; step++) {
+        int from = (world_rank + world_size - step) % world_size;
+        MPI_Sendrecv(out, COUNT, MPI_INT, (world_rank + step) % world_size, 0, in, COUNT, MPI_INT,
+                     from, 0, comm, MPI_STATUS_IGNORE);
+        for (int i = 0; i < COUNT; i++)
+            EXPECT_EQ(in[i], i * world_size + from);
+    }
+    MPI_Comm_free(&comm);
+    MPI_Session_finalize(&session);
+}
+
+/* Most ranks first meet after MPI_Finalize. */
+static void return_in_sessions(void)
+{
+    hello();
+    MPI_Finalize();
+    exchange_in_session();
+    exchange_in_session();
+    exit(0);
+}
+
+/* The others wait for rank 1, which dies in a session that it opened after MPI_Finalize. */
+static void desert_a_late_session(void)
+{
+    MPI_Finalize();
+    MPI_Session session;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    if (world_rank == 1)
+        exit(number());
+    exchange_in_session();
+    FAIL("exchanged with a rank that has gone");
+}
+
+static void leave_abruptly(void)
+{
+    MPI_Finalize();
+    exit_early();
+}
+
+/* A signal that the program blocks stays pending only if every other thread blocks it too. */
+static void keep_signals(void)
+{
+    sigset_t usr2;
+    sigemptyset(&usr2);
+    sigaddset(&usr2, SIGUSR2);
+    sigprocmask(SIG_BLOCK, &usr2, NULL);
+    kill(getpid(), SIGUSR2);
+    hello();
+    MPI_Finalize();
+    EXPECT_EQ(sigwaitinfo(&usr2, NULL), SIGUSR2);
+
+    for (int signal = 1; signal < 32; signal++) {
+        struct sigaction now;
+        sigaction(signal, NULL, &now);
+        EXPECT(now.sa_handler == first_actions[signal].sa_handler);
+    }
+    exit(0);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*play)(void);
-    } parts[] = {
-        {"hello", hello},         {"barrier", barrier},   {"appnum", appnum},
-        {"broadcast", broadcast}, {"read", read_numbers}, {"write", write_lines},
-        {"prompt", prompt},       {"exit", exit_early},   {"abort", abort_job},
-        {"crash", crash},         {"desert", desert},     {"fail-late", fail_after_finalize},
-        {"block", block},         {"system", run_command}};
+    } parts[] = {{"hello", hello},
+                 {"barrier", barrier},
+                 {"appnum", appnum},
+                 {"broadcast", broadcast},
+                 {"read", read_numbers},
+                 {"write", write_lines},
+                 {"prompt", prompt},
+                 {"exit", exit_early},
+                 {"abort", abort_job},
+                 {"crash", crash},
+                 {"desert", desert},
+                 {"fail-late", fail_after_finalize},
+                 {"block", block},
+                 {"system", run_command},
+                 {"sessions", return_in_sessions},
+                 {"desert-late", desert_a_late_session},
+                 {"leave", leave_abruptly},
+                 {"signals", keep_signals}};
 
     EXPECT(argc > 1);
     argument = argc > 2 ? argv[2] : "0";
+    for (int signal = 1; signal < 32; signal++)
+        sigaction(signal, NULL, &first_actions[signal]);
     start_mpi(MPI_THREAD_SINGLE);
     for (int i = 0; i < LENGTH(parts); i++) {
         if (strcmp(argv[1], parts[i].name) == 0) {

@@ -4,11 +4,11 @@
 # shellcheck source=common.sh
 source "$SRCDIR/test/launch/common.sh"
 
-JOIN_AGAIN=1 prints "rank 0 of 1, program -1, universe -1, hosts 0" "$exchange"
+prints "rank 0 of 1, program -1, universe -1, hosts 0" "$exchange"
 cpus=$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)
 prints "rank 0 of 1, program 0, universe $cpus, hosts 0" "$MPIEXEC" -n 1 "$exchange"
 rest=", universe $((cpus > 3 ? cpus : 3)), hosts 0 0 0"
-JOIN_AGAIN=1 prints_sorted \
+prints_sorted \
     "$(lines 'rank '{'0 of 3, program 0',{1,2}' of 3, program 1'}"$rest")" \
     "$MPIEXEC" "$exchange" : -n 2 "$exchange"
 run 1 "$exchange" 512
@@ -30,6 +30,12 @@ SLURM_STEP_NUM_TASKS=2 prints_sorted "$({ hellos 1 && hellos 2; } | sort)" \
 prints_sorted "$({ hellos 3 && hellos 2; } | sort)" \
     "$MPIEXEC" -n 2 "$actor" system "'$MPIEXEC' -n 3 '$actor' hello"
 
+# Sessions after MPI_Finalize, in which a rank's death again ends the job.
+prints_sorted "$(hellos 3)" "$MPIEXEC" -n 3 "$actor" sessions
+prints_sorted "$(hellos 3)" "${strict[@]}" '(vector,(0,1,3))' "$actor" sessions
+ends 3 "rank 1" -n 2 "$actor" desert-late 3
+run 0 "$MPIEXEC" -n 2 "$actor" leave
+
 # refuses TEXT TEXT VARIABLE...
 refuses() {
     local status=0
@@ -45,6 +51,16 @@ refuses "port mode" "-pmi-port" PMI_PORT=nowhere.invalid:1
 refuses "no PMI_FD" "Meridian MPI's mpiexec" PMI_RANK=1 PMI_SIZE=2
 refuses "PMI_FD=99 is not an open socket" "leave that descriptor open" PMI_FD=99 PMI_RANK=0 PMI_SIZE=2
 refuses "PMI_FD=1 is not an open socket" "PMI_FD=-1" PMI_FD=1 PMI_RANK=0 PMI_SIZE=2
+refuses "PMIx" "Meridian MPI's mpiexec" PMIX_NAMESPACE=gone PMIX_RANK=0
+
+# What an outer launcher left behind hides no step of several tasks.
+step=(SLURM_JOB_ID=7 SLURM_STEP_ID=1 SLURM_STEP_NUM_TASKS=4)
+refuses "Slurm's srun" "PMI_FD=-1" "${step[@]}" PMIX_NAMESPACE=slurm.pmix.7.0 PMIX_RANK=0
+refuses "Slurm's srun" "PMI_FD=-1" "${step[@]}" OMPI_COMM_WORLD_SIZE=1 PMIX_NAMESPACE=outer \
+    PMIX_RANK=0 sh -c 'SLURM_TASK_PID=$$ exec "$@"' -
+refuses "Slurm's srun" "PMI_FD=-1" "${step[@]}" "$MPIEXEC" \
+    sh -c '"$0" system "SLURM_STEP_ID=2 \"$0\" $1"'
+prints "$(hellos 1)" env "${step[@]}" PMI_FD=-1 "$actor" hello
 
 # One task, or a batch script, is a singleton by right.
 prints "$(hellos 1)" env OMPI_COMM_WORLD_SIZE=1 PMIX_RANK=0 "$actor" hello
