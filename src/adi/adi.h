@@ -8,6 +8,7 @@
 
 #include "adi/lock.h"
 #include "adi/request.h"
+#include "util/torus.h"
 
 /* Joins the job, or resumes after MPID_leave: peers and messages last as long as the process. */
 int MPID_init(void);
@@ -22,6 +23,9 @@ void MPID_exiting(void);
 
 /* Peers share memory exactly if their nodes are equal. */
 int MPID_peer_node(int peer);
+
+/* Where the job's ranks lie on the torus. */
+MPIU_EXTERN MPIU_Torus MPID_torus;
 
 /* Whether some node of the job has more ranks than CPUs. The same on every rank. */
 bool MPID_job_is_crowded(void);

@@ -10,17 +10,26 @@
 #include "pmi/pmi.h"
 #include "util/cpus.h"
 #include "util/error.h"
+#include "util/hash.h"
 #include "util/settings.h"
 
 #include <errno.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/random.h>
 
 /* What rank 0 settles for everyone. */
 typedef struct {
     uint64_t key;
-    int64_t eager_limit, ranks_per_node;
+    MPIR_Settings settings;
+    uint64_t torus, complaints; /* digests */
 } Terms;
+
+/* What each rank tells of itself. */
+typedef struct {
+    cpu_set_t cpus;
+    uint64_t complaints;
+} Report;
 
 /* What each host's leader finds out. */
 typedef struct {
@@ -29,10 +38,42 @@ typedef struct {
 
 static bool job_is_crowded;
 static uint64_t contexts_minted;
+static char *complaints; /* about this rank's settings */
+
+static int read_settings(void)
+{
+    size_t length;
+    free(complaints);
+    FILE *stream = open_memstream(&complaints, &length);
+    if (!stream)
+        return MPIR_Error(MPI_ERR_NO_MEM, "no memory to read the settings");
+    MPIR_settings_load(stream);
+    int err = node_init(stream);
+    fclose(stream);
+    if (MPIU_job.rank == 0)
+        fputs(complaints, stderr);
+    return err;
+}
+
+/* Of the ranks that have the same complaints, the lowest speaks. Rank 0 has done so. */
+static int complain(const Terms *terms)
+{
+    uint64_t own = MPIU_hash_text(complaints);
+    if (!own || own == terms->complaints)
+        return MPI_SUCCESS;
+    for (int rank = MPIU_job.rank - 1; rank > 0; rank--) {
+        Report report;
+        MPIR_TRY(MPIU_pmi_get(rank, "report", &report, sizeof report));
+        if (report.complaints == own)
+            return MPI_SUCCESS;
+    }
+    fputs(complaints, stderr);
+    return MPI_SUCCESS;
+}
 
 static int offer_terms(void)
 {
-    Terms terms = {0, MPIR_cvar.eager_limit, MPIR_cvar.ranks_per_node};
+    Terms terms = {0, MPIR_cvar, MPIU_torus_digest(&MPID_torus), MPIU_hash_text(complaints)};
     if (getrandom(&terms.key, sizeof terms.key, 0) != sizeof terms.key)
         return MPIR_Error(MPI_ERR_OTHER, "cannot draw a key for the job: %s", strerror(errno));
     return MPIU_pmi_put("terms", &terms, sizeof terms);
@@ -41,30 +82,33 @@ static int offer_terms(void)
 static int accept_terms(Terms *terms)
 {
     MPIR_TRY(MPIU_pmi_get(0, "terms", terms, sizeof *terms));
-    if (terms->ranks_per_node != MPIR_cvar.ranks_per_node)
-        return MPIR_Error(MPI_ERR_OTHER, "DCMF_RANKS_PER_NODE is %lld here but %lld on rank 0",
-                          (long long)MPIR_cvar.ranks_per_node, (long long)terms->ranks_per_node);
+    MPIR_TRY(complain(terms));
+    MPIR_TRY(MPIR_settings_agree(&terms->settings));
+    if (terms->torus != MPIU_torus_digest(&MPID_torus))
+        return MPIR_Error(MPI_ERR_OTHER,
+                          "BG_MAPPING places the ranks here otherwise than on rank 0");
     return MPI_SUCCESS;
 }
 
-static int offer_cpus(void)
+static int offer_report(void)
 {
-    cpu_set_t own;
-    if (sched_getaffinity(0, sizeof own, &own))
-        memset(&own, 0xff, sizeof own); /* there are more than the set can hold */
-    return MPIU_pmi_put("cpus", &own, sizeof own);
+    Report report = {.complaints = MPIU_hash_text(complaints)};
+    if (sched_getaffinity(0, sizeof report.cpus, &report.cpus))
+        memset(&report.cpus, 0xff, sizeof report.cpus); /* there are more than the set can hold */
+    return MPIU_pmi_put("report", &report, sizeof report);
 }
 
 static int count_load(void)
 {
     Load load = {0};
-    cpu_set_t all, one;
+    cpu_set_t all;
     CPU_ZERO(&all);
     for (int rank = MPIU_job.rank; rank < MPIU_job.size; rank++) {
         if (MPIU_pmi_node_of(rank) != MPIU_pmi_node_of(MPIU_job.rank))
             continue;
-        MPIR_TRY(MPIU_pmi_get(rank, "cpus", &one, sizeof one));
-        CPU_OR(&all, &all, &one);
+        Report report;
+        MPIR_TRY(MPIU_pmi_get(rank, "report", &report, sizeof report));
+        CPU_OR(&all, &all, &report.cpus);
         load.ranks++;
     }
     load.cpus = CPU_COUNT(&all);
@@ -86,7 +130,7 @@ static int offer(void)
 {
     if (MPIU_job.rank == 0)
         MPIR_TRY(offer_terms());
-    MPIR_TRY(offer_cpus());
+    MPIR_TRY(offer_report());
     MPIR_TRY(shm_offer());
     return MPID_placement.many_nodes ? ofi_offer() : MPI_SUCCESS;
 }
@@ -102,8 +146,7 @@ static int attach(const Terms *terms)
 static int join(void)
 {
     MPIR_TRY(MPIU_pmi_init());
-    MPIR_settings_load(MPIU_job.rank == 0 ? stderr : NULL);
-    node_init();
+    MPIR_TRY(read_settings());
 
     Terms terms;
     MPIR_TRY(offer());
@@ -113,7 +156,7 @@ static int join(void)
     MPIR_TRY(MPIU_pmi_barrier());
 
     MPIR_TRY(adapt_to_load());
-    MPID_peers_init(terms.eager_limit);
+    MPID_peers_init(terms.settings.eager_limit);
     if (MPID_placement.many_nodes)
         ofi_begin();
     return MPI_SUCCESS;

@@ -1,42 +1,29 @@
 #include "adi/node.h"
 
 #include "adi/adi.h"
-#include "adi/memory.h"
 #include "pmi/pmi.h"
+#include "util/error.h"
 #include "util/settings.h"
 
 MPID_Placement MPID_placement;
-
-static int *virtual_nodes; /* by rank, if there are any */
+MPIU_Torus MPID_torus;
 
 int MPID_peer_node(int peer)
 {
-    return virtual_nodes ? virtual_nodes[peer] : MPIU_pmi_node_of(peer);
+    return MPID_torus.sites[peer].node;
 }
 
-static void cut_hosts(int ranks_per_node)
+int node_init(FILE *complaints)
 {
-    int hosts = 1, nodes = 0;
-    for (int rank = 0; rank < MPIU_job.size; rank++)
-        hosts = MPIU_MAX(hosts, MPIU_pmi_node_of(rank) + 1);
-    struct {
-        int ranks, node;
-    } *filling = MPID_allocate_zeroed(hosts * sizeof *filling, "virtual nodes");
-
-    virtual_nodes = MPID_allocate(MPIU_job.size * sizeof *virtual_nodes, "virtual nodes");
-    for (int rank = 0; rank < MPIU_job.size; rank++) {
-        int host = MPIU_pmi_node_of(rank);
-        if (filling[host].ranks++ % ranks_per_node == 0)
-            filling[host].node = nodes++;
-        virtual_nodes[rank] = filling[host].node;
-    }
-    free(filling);
-}
-
-void node_init(void)
-{
-    if (MPIR_cvar.ranks_per_node && !virtual_nodes)
-        cut_hosts((int)MPIR_cvar.ranks_per_node);
+    MPIU_Torus_plan plan = {.ranks = MPIU_job.size,
+                            .host_of = MPIU_pmi_node_of,
+                            .ranks_per_node = (int)MPIR_cvar.ranks_per_node,
+                            .mapping = MPIR_cvar_string(MPIR_cvar.mapping),
+                            .complaints = complaints};
+    for (int axis = 0; axis < MPIU_AXES; axis++)
+        plan.extent[axis] = MPIR_cvar_extent(MPIR_cvar.torus, axis);
+    MPIU_torus_destroy(&MPID_torus);
+    MPIR_TRY(MPIU_torus_create(&plan, &MPID_torus));
 
     MPID_Placement found = {0};
     for (int rank = MPIU_job.size; rank-- > 0;) {
@@ -51,6 +38,7 @@ void node_init(void)
     }
     found.many_nodes = found.node_size < MPIU_job.size;
     MPID_placement = found;
+    return MPI_SUCCESS;
 }
 
 int node_seat_of(int rank)

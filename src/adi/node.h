@@ -3,6 +3,8 @@
 
 #include "util/compiler.h"
 
+#include <stdio.h>
+
 typedef struct {
     bool many_hosts, many_nodes;
     int host_leader, node_leader; /* the lowest rank on this host; on this node */
@@ -11,7 +13,8 @@ typedef struct {
 
 MPIU_EXTERN MPID_Placement MPID_placement;
 
-void node_init(void);
+/* `complaints` is as for MPIR_settings_load. */
+int node_init(FILE *complaints);
 
 /* A rank's number among the ranks of its node. */
 int node_seat_of(int rank);

@@ -18,6 +18,8 @@ libcore_la_SOURCES += \
 	src/coll/generic/star.c \
 	src/coll/generic/tree.c \
 	src/coll/irregular.c \
+	src/coll/layout.c \
+	src/coll/layout.h \
 	src/coll/memory.c \
 	src/coll/memory.h \
 	src/coll/names.h \

@@ -5,10 +5,14 @@
 
 static MPIR_Coll_state *state_create(const MPIR_Comm *comm)
 {
+    const Coll_layout *layout = NULL;
+    if (!comm->is_inter && !(layout = coll_layout_of(comm->group)))
+        return NULL;
+    Coll_shape shape = {comm->rank, comm->size, comm->is_inter ? comm->remote_size : 0,
+                        MPID_job_is_crowded(), layout ? layout->id : 0};
     MPIR_Coll_state *state = malloc(sizeof *state);
-    int remote_size = comm->is_inter ? comm->remote_size : 0;
     if (state)
-        *state = (MPIR_Coll_state){{comm->rank, comm->size, remote_size, MPID_job_is_crowded()}, 0};
+        *state = (MPIR_Coll_state){.shape = shape, .layout = layout};
     return state;
 }
 
@@ -20,6 +24,7 @@ int coll_solve(Coll_problem *problem, Coll_call *call, MPIR_Form form)
     if (unlikely(!comm->coll))
         return coll_out_of_memory();
     problem->shape = comm->coll->shape;
+    problem->layout = comm->coll->layout;
     uint64_t number = comm->coll->calls++;
 
     Coll_schedule *schedule = coll_schedule_for(problem);

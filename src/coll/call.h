@@ -7,7 +7,8 @@
 
 typedef struct MPIR_Coll_state {
     Coll_shape shape;
-    uint64_t calls; /* of any form; starting a persistent one does not count */
+    const Coll_layout *layout; /* the group's */
+    uint64_t calls;            /* of any form; starting a persistent one does not count */
 } MPIR_Coll_state;
 
 /* Completes the problem with the communicator's shape, and solves it. */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "coll/layout.h"
 #include "mpir/topo.h"
 
 typedef enum {
@@ -50,10 +51,12 @@ typedef struct {
     int rank, size;
     int remote_size; /* 0 in an intracommunicator */
     int crowded;     /* whether ranks take turns on the CPUs */
+    uint64_t layout_id;
 } Coll_shape;
 
 typedef struct {
     Coll_shape shape;
+    const Coll_layout *layout; /* while choosing and building; NULL in an intercommunicator */
     Coll_kind kind;
     int root;      /* 0 if the kind has none */
     bool in_place; /* in COLL_BCAST_TO_ALL: this group has the data */

@@ -29,6 +29,7 @@ typedef struct MPIR_Group {
     MPIR_Rank_map peers;
     struct MPIR_Session *session; /* held; NULL in the world model */
     struct MPIR_Member *by_peer;  /* the table's inverse, made on first use */
+    struct Coll_layout *layout;   /* made on first use */
 } MPIR_Group;
 
 MPIU_EXTERN MPIU_Pool MPIR_group_pool;

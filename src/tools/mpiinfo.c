@@ -111,25 +111,18 @@ static void print_providers(void)
     ofi_library.freeinfo(offers);
 }
 
-/* Prints the setting's variables from the `first` to the `last`, counted from 0. */
-static void print_names(const MPIR_Cvar *cvar, int first, int last, const char *quote)
+/* Prints the names of a list from the `first` to the `last`, counted from 0. */
+static void print_names(const char *names, int first, int last, const char *quote)
 {
-    const char *name = cvar->variables;
-    for (int i = 0; *name && i <= last; i++) {
-        int length = (int)strcspn(name, " ");
+    MPIU_Word name = {names, 0};
+    for (int i = 0; i <= last && MPIU_next_word(&name); i++)
         if (i >= first)
-            printf("%s%sDCMF_%.*s%s", i > first ? ", " : "", quote, length, name, quote);
-        name += length + strspn(name + length, " ");
-    }
+            printf("%s%s%s%s", i > first ? ", " : "", quote, MPIR_cvar_variable(name).text, quote);
 }
 
-static void print_value(const MPIR_Cvar *cvar)
+static const char *caveat(const MPIR_Cvar *cvar)
 {
-    int64_t value = *cvar->value;
-    const char *unit = " KMG";
-    for (; cvar->type == MPIR_CVAR_BYTES && value && value % 1024 == 0 && unit[1]; unit++)
-        value /= 1024;
-    printf("%" PRId64 "%.*s", value, *unit != ' ', unit);
+    return cvar->unbuilt ? "Has no effect yet. " : "";
 }
 
 static void print_settings(void)
@@ -138,15 +131,17 @@ static void print_settings(void)
     puts("Settings");
     for (const MPIR_Cvar *cvar = MPIR_cvar_table; cvar->value; cvar++) {
         printf("  ");
-        print_names(cvar, 0, 0, "");
-        putchar('=');
-        print_value(cvar);
-        printf("  (default %s, from %s to %s", cvar->initial, cvar->minimum, cvar->maximum);
+        print_names(cvar->variables, 0, 0, "");
+        printf("=%s  (default %s; %s", MPIR_cvar_format(cvar, *cvar->value).text, cvar->initial,
+               MPIR_cvar_range(cvar).text);
         if (strchr(cvar->variables, ' '))
             printf("; also ");
-        print_names(cvar, 1, INT_MAX, "");
-        printf(")\n      %s\n", cvar->help);
+        print_names(cvar->variables, 1, INT_MAX, "");
+        printf(")\n      %s%s\n", caveat(cvar), cvar->help);
     }
+    printf("  Accepted, and do nothing: ");
+    print_names(MPIR_ignored_variables, 0, INT_MAX, "");
+    putchar('\n');
 }
 
 static void print_markdown(void)
@@ -155,16 +150,23 @@ static void print_markdown(void)
          "<!-- Written by `make settings-page` from src/util/settings.def. -->\n\n"
          "Settings are environment variables. `mpiinfo --settings` shows their current values.\n\n"
          "Sizes take K, M and G, as powers of 1024. Switches take 0 or 1, no or yes, off or on.\n"
-         "Where a setting has several names, the first one that is set wins. A bad value is\n"
-         "reported, and the default is used.\n\n"
-         "| Variable | Default | Range | Meaning |\n"
-         "|---|---|---|---|");
+         "Keywords match in either case and in the order shown, and only the letters shown as\n"
+         "capitals count: `RING` is RIng and `Rx` is Rect. `NO` before a keyword other than Mpich\n"
+         "rules that protocol out. Where a setting has several names, the first one that is set\n"
+         "wins. A bad value is reported, and the default is used. A job stops at the start if its\n"
+         "ranks differ in a setting marked =.\n\n"
+         "| Variable | Default | Values | | Meaning |\n"
+         "|---|---|---|---|---|");
     for (const MPIR_Cvar *cvar = MPIR_cvar_table; cvar->value; cvar++) {
         printf("| ");
-        print_names(cvar, 0, INT_MAX, "`");
-        printf(" | %s | %s to %s | %s |\n", cvar->initial, cvar->minimum, cvar->maximum,
-               cvar->help);
+        print_names(cvar->variables, 0, INT_MAX, "`");
+        printf(" | %s | %s |%s| %s%s |\n", cvar->initial, MPIR_cvar_range(cvar).text,
+               cvar->agreed ? " = " : " ", caveat(cvar), cvar->help);
     }
+    puts("\nThese belong to Blue Gene's hardware or later releases. They are accepted, and do "
+         "nothing:");
+    print_names(MPIR_ignored_variables, 0, INT_MAX, "`");
+    puts(".");
 }
 
 static const struct {

@@ -4,5 +4,8 @@ libcore_la_SOURCES += \
 	src/util/compiler.h \
 	src/util/cpus.c src/util/cpus.h \
 	src/util/error.c src/util/error.h \
+	src/util/hash.h \
+	src/util/map_file.c \
 	src/util/pool.c src/util/pool.h \
-	src/util/settings.c src/util/settings.def src/util/settings.h
+	src/util/settings.c src/util/settings.def src/util/settings.h src/util/settings_text.c \
+	src/util/torus.c src/util/torus.h

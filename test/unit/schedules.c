@@ -289,7 +289,7 @@ static Coll_problem problem_of(int process)
 {
     int group = group_of(process);
     Coll_problem problem = {
-        .shape = {rank_of(process), trial.sizes[group], trial.sizes[!group], trial.crowded},
+        .shape = {rank_of(process), trial.sizes[group], trial.sizes[!group], trial.crowded, 0},
         .kind = trial.kind,
         .in_place = trial.in_place && (!has_root() || process == trial.root),
         .unit = unit};

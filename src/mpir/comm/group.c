@@ -27,6 +27,7 @@ void MPIR_Group_delete_internal(MPIR_Group *group)
         free((void *)group->peers.table);
         free(group->by_peer);
     }
+    free(group->layout);
     MPIR_Session_release(group->session);
     MPIU_pool_put(&MPIR_group_pool, &group->object);
 }
@@ -121,6 +122,7 @@ int MPIR_Group_build(MPIR_Group_builder *builder, MPIR_Session *session, MPIR_Gr
         (MPIR_Rank_map){builder->first, builder->stride, trimmed ? trimmed : builder->table};
     group->session = MPIR_Session_hold(session);
     group->by_peer = NULL;
+    group->layout = NULL;
     group->rank = own_rank(group);
     *out = group;
     return MPI_SUCCESS;
