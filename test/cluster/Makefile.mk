@@ -4,3 +4,8 @@ CLUSTER_TESTS += test/cluster/openmpi.sh test/cluster/slurm_mpiexec.sh test/clus
 TESTS += $(CLUSTER_TESTS)
 EXTRA_DIST += $(CLUSTER_TESTS) test/cluster/cluster.sh
 EXTRA_DIST += test/cluster/foreign.sh test/cluster/slurm_cluster.sh
+
+TESTS += test/cluster/fabric.sh
+EXTRA_DIST += test/cluster/fabric.sh
+check_PROGRAMS += test/cluster/pair test/cluster/stranger
+test_cluster_stranger_LDADD = libcore.la
