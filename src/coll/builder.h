@@ -19,11 +19,11 @@ typedef struct Sched {
     int input;      /* COLL_INPUT, or COLL_OUTPUT in place */
     size_t unit;
     size_t scratch_top; /* setting it back frees what was taken since */
+    bool failed;        /* memory has run out */
 
     /* The rest is the builder's own. */
     Coll_schedule *schedule;
     size_t capacity;
-    bool failed;
     Coll_slots flying, writing, next_needs;
     size_t step_in_slot[COLL_WINDOW];
 } Sched;

@@ -1,4 +1,4 @@
-/* run.c - the one loop over a schedule's steps, and its driver for blocking calls. */
+/* run.c - runs a schedule's steps, and drives blocking calls. */
 #include "coll/run.h"
 
 #include "coll/memory.h"
@@ -112,9 +112,13 @@ static void reduce_slice(const MPIU_Layout *slice, void *landing, size_t offset,
     memcpy(staged + tail_at, (const char *)packed + tail_at, bytes - tail_at);
 }
 
-MPIU_INLINE bool reduces_on_arrival(const Coll_run *run, const Coll_step *step)
+/* Not from another node, whose long messages need no copy to arrive. */
+static bool can_reduce_on_arrival(const Coll_run *run, const Coll_step *step)
 {
-    return unlikely(step->feeds_next) && run->call->kernel && !(step[1].needs & run->busy);
+    const MPIR_Comm *comm = run->call->comm;
+    return run->call->kernel && !(step[1].needs & run->busy) &&
+           MPID_peer_node(device_peer(comm, step->peer)) ==
+               MPID_peer_node(device_peer(comm, comm->rank));
 }
 
 static void transfer_done(MPID_Request *request)
@@ -176,7 +180,7 @@ static MPIU_NOINLINE void start_send(Coll_run *run, const Coll_step *step)
 static MPIU_NOINLINE void start_receive(Coll_run *run, const Coll_step *step)
 {
     MPIU_Buffer buffer;
-    run->reduced_on_arrival = reduces_on_arrival(run, step);
+    run->reduced_on_arrival = unlikely(step->feeds_next) && can_reduce_on_arrival(run, step);
     MPID_Request *request = occupy(run, step, &buffer);
     if (run->reduced_on_arrival) {
         run->transfers[step->slot].slice = (MPIU_Layout){.unpack = reduce_slice};

@@ -90,11 +90,13 @@ static Coll_work halving(const Coll_problem *problem, int radix, int depth)
     return (Coll_work){chunks * work.rounds, chunks * work.messages, work.bytes};
 }
 
+/* With several chunks, few ranks own the blocks of each, and the rest wait while those collect. */
 static Coll_work halving_of_blocks(const Coll_problem *problem, int radix, int depth)
 {
     size_t total = coll_total_bytes(problem);
     double chunks = pieces(total, halving_chunk(problem->shape.size));
-    return (Coll_work){chunks * (depth + 1), chunks * (depth * (radix - 1) + 1), (double)total};
+    return (Coll_work){chunks * (depth + 1), chunks * (depth * (radix - 1) + 1),
+                       (double)total * (chunks > 1 ? 2 : 1)};
 }
 
 /* In a crowd, a hop takes half a round on average, and a filling pipeline leaves the CPUs free. */

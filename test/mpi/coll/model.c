@@ -3,6 +3,7 @@
  */
 // ranks: 1 2 3 5 8 17
 // ranks: 2 3 with DCMF_EAGER=0
+// ranks: 4 with DCMF_RANKS_PER_NODE=2
 #include "forms.h"
 
 typedef enum {
