@@ -56,19 +56,23 @@ static Coll_step *last_step(const Sched *s)
     return s->schedule->step_count ? &s->schedule->steps[s->schedule->step_count - 1] : NULL;
 }
 
+static bool grow(Sched *s)
+{
+    size_t capacity = MPIU_MAX(2 * s->capacity, 4);
+    Coll_step *steps = reallocarray(s->schedule->steps, capacity, sizeof *steps);
+    if (steps) {
+        s->schedule->steps = steps;
+        s->capacity = capacity;
+    }
+    s->failed = !steps;
+    return steps;
+}
+
 static bool append(Sched *s, Coll_step step)
 {
     Coll_schedule *schedule = s->schedule;
-    if (schedule->step_count == s->capacity && !s->failed) {
-        size_t capacity = MPIU_MAX(2 * s->capacity, 4);
-        Coll_step *steps = reallocarray(schedule->steps, capacity, sizeof *steps);
-        if (steps) {
-            schedule->steps = steps;
-            s->capacity = capacity;
-        }
-        s->failed = !steps;
-    }
-    if (s->failed)
+    bool is_full = !schedule->steps || schedule->step_count == s->capacity;
+    if (s->failed || (is_full && !grow(s)))
         return false;
 
     Coll_step *last = last_step(s);

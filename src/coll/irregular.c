@@ -8,7 +8,7 @@ static MPIU_Buffer block_area(const Coll_side *side, int index)
 {
     const MPIR_Datatype *type = side->types ? side->types[index] : side->type;
     MPI_Count count = side->counts.values ? MPIR_counts_at(side->counts, index) : side->count;
-    if (!count)
+    if (!count || !type)
         return MPIU_contiguous(NULL, 0);
     MPI_Count displ = side->displs.values ? MPIR_counts_at(side->displs, index) : index * count;
     uintptr_t offset = (uintptr_t)displ * (uintptr_t)(side->types ? 1 : type->extent);

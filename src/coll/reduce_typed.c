@@ -81,8 +81,9 @@ static void reduce_batch(const Coll_call *call, const Coll_step *step, size_t fi
     Operand left = operand_at(call, &step->left, offset);
     Operand right = operand_at(call, &step->right, offset);
 
-    const void *in = is_dense(type) ? left.packed : load(&stages[0], &left, type, items);
-    if (is_dense(type) && out.packed != left.packed) {
+    bool dense = is_dense(type) && out.packed && left.packed && right.packed;
+    const void *in = dense ? left.packed : load(&stages[0], &left, type, items);
+    if (dense && out.packed != left.packed) {
         if (out.packed != right.packed)
             memcpy(out.packed, right.packed, bytes);
         MPIR_Op_apply(call->op, type, in, out.packed, (MPI_Count)items);

@@ -45,11 +45,11 @@ static Range slice(const Chunk *c, int index, int slices)
     return (Range){items * index / slices * unit, items * (index + 1) / slices * unit};
 }
 
-/* The first slice that reaches beyond `offset`. */
+/* The slice that holds the byte at `offset`. */
 static int slice_at(const Chunk *c, size_t offset, int slices)
 {
-    size_t items = c->work.bytes / c->s->unit;
-    return (int)(((offset / c->s->unit + 1) * slices - 1) / items);
+    size_t unit = c->s->unit;
+    return (int)(((offset + unit) * slices - unit) / MPIU_MAX(c->work.bytes, unit));
 }
 
 static int slice_owner(const Chunk *c, Ranks ranks, int index)

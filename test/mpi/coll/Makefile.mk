@@ -1,9 +1,9 @@
 EXTRA_DIST += test/mpi/coll/forms.h
 MPI_TESTS += \
 	test/mpi/coll/arithmetic.mpi \
-	test/mpi/coll/concurrent.mpi \
 	test/mpi/coll/crowded.mpi \
 	test/mpi/coll/errors.mpi \
 	test/mpi/coll/large_count.mpi \
 	test/mpi/coll/model.mpi \
-	test/mpi/coll/neighbors.mpi
+	test/mpi/coll/neighbors.mpi \
+	test/mpi/coll/threads_and_overlap.mpi

@@ -5,6 +5,7 @@
 #include <sched.h>
 
 enum {
+    RANKS = 5,
     CALLS = 10000
 };
 
@@ -35,8 +36,8 @@ static void allreduces(bool blocking)
 
 static void token_ring(void)
 {
-    int previous = (world_rank + world_size - 1) % world_size;
-    for (int hop = world_rank; hop <= CALLS; hop += world_size) {
+    int previous = (world_rank + RANKS - 1) % RANKS, next = (world_rank + 1) % RANKS;
+    for (int hop = world_rank; hop <= CALLS; hop += RANKS) {
         int token = 0;
         for (int arrived = hop == 0; !arrived;)
             MPI_Iprobe(previous, 0, MPI_COMM_WORLD, &arrived, MPI_STATUS_IGNORE);
@@ -44,7 +45,7 @@ static void token_ring(void)
             MPI_Recv(&token, 1, MPI_INT, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         EXPECT_EQ(token++, hop);
         if (hop < CALLS)
-            MPI_Send(&token, 1, MPI_INT, (world_rank + 1) % world_size, 0, MPI_COMM_WORLD);
+            MPI_Send(&token, 1, MPI_INT, next, 0, MPI_COMM_WORLD);
     }
 }
 
