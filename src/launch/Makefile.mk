@@ -24,6 +24,7 @@ src_launch_mpiexec_SOURCES = \
 	src/launch/spawn.c src/launch/spawn.h \
 	src/launch/starter.c src/launch/starter.h \
 	src/launch/store.c src/launch/store.h \
+	src/launch/streams.c src/launch/streams.h \
 	src/launch/support.c src/launch/support.h \
 	src/launch/text.c src/launch/text.h \
 	src/launch/tree.c src/launch/tree.h \

@@ -8,6 +8,7 @@
 #include "launch/sink.h"
 #include "launch/starter.h"
 #include "launch/store.h"
+#include "launch/streams.h"
 #include "launch/tree.h"
 #include "pmi/wire.h"
 
@@ -33,14 +34,6 @@ static bool ranks_finished;
 static Watch from_above;
 static Bytes orders, news; /* frames */
 static Sink to_above;
-
-static int64_t (*ungranted)[CHANNELS]; /* bytes of output, by rank */
-
-static struct {
-    Sink sink; /* rank 0's stdin */
-    int ungranted;
-    bool open, ended;
-} input;
 
 static bool is_relay(void)
 {
@@ -101,51 +94,6 @@ static void show_life(void)
     timer_start(&beat, tree_beat_ms(job));
 }
 
-static void feed_rank(void)
-{
-    sink_flush(&input.sink);
-    int taken = input.ungranted - (int)input.sink.queue.size;
-    if (taken && !input.sink.error) {
-        input.ungranted -= taken;
-        tell((Frame){FRAME_INPUT_GRANT, .number = taken});
-    }
-    if (input.ended && !input.sink.queue.size)
-        watch_close(&input.sink.watch);
-}
-
-static int open_input(void)
-{
-    int ends[2];
-    must(pipe2(ends, O_CLOEXEC), "create a pipe");
-    sink_open(&input.sink, ends[1], feed_rank);
-    input.open = true;
-    tell((Frame){FRAME_INPUT_GRANT, .number = STREAM_WINDOW});
-    return ends[0];
-}
-
-static void take_input(const Frame *frame)
-{
-    if (!input.open || input.ended || frame->size > STREAM_WINDOW - input.ungranted)
-        die(STATUS_FAILED, "the proxy got input that it did not ask for");
-    input.ungranted += frame->size;
-    input.ended = frame->size == 0;
-    bytes_append(&input.sink.queue, frame->data, frame->size);
-    feed_rank();
-}
-
-static void count_output(int rank, Channel channel, int64_t bytes)
-{
-    ungranted[rank][channel] += bytes;
-    proxy_orders.pause_output(rank, channel, ungranted[rank][channel] >= STREAM_WINDOW);
-}
-
-static void on_output(int rank, Channel channel, const char *data, size_t size)
-{
-    tell((Frame){FRAME_OUTPUT, .rank = rank, .detail = channel, .size = (int)size, .data = data});
-    if (size)
-        count_output(rank, channel, (int64_t)size);
-}
-
 static void on_note(const char *text)
 {
     tell_text((Frame){.kind = FRAME_NOTE}, text);
@@ -191,8 +139,8 @@ static bool needs_directory(void)
 
 static void start_ranks(void)
 {
-    static const Uplink uplink = {.open_input = open_input,
-                                  .output = on_output,
+    static const Uplink uplink = {.open_input = streams_open_input,
+                                  .output = streams_add_output,
                                   .note = on_note,
                                   .put = on_put,
                                   .entered_barrier = on_entered_barrier,
@@ -201,7 +149,7 @@ static void start_ranks(void)
                                   .finished = on_finished};
     umask(description.umask);
     environment_adopt(&description.variables, job->launcher.kind == LAUNCHER_SLURM);
-    ungranted = allocate(job->size, sizeof *ungranted);
+    streams_start(job, tell);
     proxy_orders.start(job, host, &uplink);
 }
 
@@ -255,10 +203,10 @@ static void obey(const Frame *frame)
         proxy_orders.signal(frame->number);
         break;
     case FRAME_INPUT:
-        take_input(frame);
+        streams_take_input(frame);
         break;
     case FRAME_OUTPUT_GRANT:
-        count_output(frame->rank, frame->detail, -frame->number);
+        streams_take_grant(frame);
         break;
     default:
         break;

@@ -4,6 +4,7 @@
 #include "pmi/mapping.h"
 #include "pmi/wire.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ typedef struct {
 
 static char *code_string(Codec *codec, const char *text)
 {
+    assert(codec->out ? text : codec->at);
     if (codec->out) {
         bytes_append(codec->out, text, strlen(text) + 1);
         return (char *)text;
@@ -57,6 +59,7 @@ static void code_strings(Codec *codec, Strings *list, int min)
     list->count = code_count(codec, list->count, min);
     if (!codec->out)
         list->items = allocate(list->count + 1, sizeof *list->items);
+    assert(list->items || !list->count);
     for (int i = 0; i < list->count; i++)
         list->items[i] = code_string(codec, list->items[i]);
 }

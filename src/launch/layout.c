@@ -2,6 +2,7 @@
 
 #include "launch/slurm.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <sched.h>
 #include <stdio.h>
@@ -78,7 +79,7 @@ static Round plan_round(const Host_list *list, const Layout *layout)
         host->slots_left = each ? each : host->slots_left + list->entries[i].slots;
         host->max_ranks += list->entries[i].max_slots;
     }
-    if (each > RANKS_MAX / host_count)
+    if ((int64_t)each * host_count > RANKS_MAX)
         die(STATUS_USAGE, "the hosts have more than %d slots", RANKS_MAX);
 
     Round round = {.slots = allocate(each ? each * host_count : list->slots, sizeof(Host *))};
@@ -119,6 +120,7 @@ static void place_program(Job *job, const Program *program, Round *round)
 {
     if (program->ranks > RANKS_MAX - job->size)
         die(STATUS_USAGE, "a job has at most %d ranks", RANKS_MAX);
+    assert(round->count > 0);
     job->host_of = must_have(reallocarray(job->host_of, job->size + program->ranks, sizeof(int)));
     for (int i = 0; i < program->ranks; i++)
         place_rank(job, round->slots[round->next++ % round->count]);

@@ -2,7 +2,7 @@
  *
  *   controller   options, values, text, hostlist, slurm, layout; input; output
  *   proxy        spawn, environment, binding; server, store; family
- *   between      remote, agent; tree, starter; frame, description
+ *   between      remote, agent, streams; tree, starter; frame, description
  *   all          loop, sink, signals, support
  *
  * On one host the controller calls the proxy. Otherwise:

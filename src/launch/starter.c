@@ -45,7 +45,7 @@ static void add_ssh_arguments(Strings *argv, const Job *job, int host)
 {
     char *options[] = {"-x", "-T", "-oBatchMode=yes",
                        formatted("-oConnectTimeout=%d", MPIU_MAX(job->launcher.timeout / 3, 1))};
-    if (strcmp(basename(argv->items[0]), "ssh") == 0)
+    if (strcmp(basename(job->launcher.command.items[0]), "ssh") == 0)
         append_all(argv, options, MPIU_LENGTH(options));
     strings_append(argv, job->hosts.items[host]);
 }

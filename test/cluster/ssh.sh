@@ -35,7 +35,7 @@ ends 1 "connect to host n4 port 22: Connection timed out" -launcher-timeout 3 -h
 # Nothing of ours listens. A host that drops off the network is given up, and ends its ranks
 # when its TCP does the same.
 on n2 sh -c 'echo 2 >/proc/sys/net/ipv4/tcp_retries2'
-start_job 2 -launcher-timeout 3 -hosts n1,n2 "${idler[@]}"
+start_job 2 -launcher-exec 'ssh -oConnectTimeout=60' -launcher-timeout 3 -hosts n1,n2 "${idler[@]}"
 for host in n1 n2; do
     [[ $(on $host ss -Hltuxp | grep -vc '"sshd"') == 0 ]] || fail "$(on $host ss -ltuxp)"
 done

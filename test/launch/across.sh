@@ -31,14 +31,19 @@ text_arrives_unchanged() {
     done
 }
 
+# are_numbered TOTAL: labelled lines "RANK line N", each whole and in its rank's order.
+are_numbered() {
+    awk -v total="$1" '$0 != "[" $2 "] " $2 " line " ++seen[$2] { exit 1 } END { exit NR != total }' ||
+        fail "lines were mixed or lost"
+}
+
 streams_arrive_whole() {
     head -c 1500000 /dev/urandom >binary
-    "${guard[@]}" "$MPIEXEC" "${launch[@]}" -hosts n3,n2,n1 cat <binary | cmp - binary
+    "${guard[@]}" "$MPIEXEC" "${launch[@]}" -hosts n3,n2,n1 cat <binary >copy
+    cmp binary copy
 
     "${guard[@]}" "$MPIEXEC" "${launch[@]}" -hosts n1,n2,n3 -ppn 2 -l </dev/null \
-        sh -c 'seq -f "$PMI_RANK line %g" 20000' >merged
-    awk '$0 != "[" $2 "] " $2 " line " ++seen[$2] { exit 1 } END { exit NR != 120000 }' merged ||
-        fail "lines were mixed or lost"
+        sh -c 'seq -f "$PMI_RANK line %g" 20000' | are_numbered 120000
 }
 
 pmi_works() {

@@ -98,6 +98,13 @@ eventually are_dead pids
 exec 3<&-
 waits_for 137 $job
 
-# So is the writer of input that rank 0 does not read.
+# Lines stay whole when a slow link holds more than a second's worth of them.
+lines 'import os, time' 'while data := os.read(0, 4096):' '    os.write(1, data)' \
+    '    time.sleep(0.004)' >slow.py
+"${guard[@]}" "$MPIEXEC" -launcher-exec "sh -c '\"\$@\" | python3 slow.py'" -host n1:24 -l \
+    sh -c 'seq -f "$PMI_RANK line %g" 7000 >numbers.$PMI_RANK; exec cat numbers.$PMI_RANK' \
+    </dev/null | are_numbered 168000
+
+# The writer of input that rank 0 does not read is held back.
 { head -c 5000000 /dev/zero && touch flooded; } | "$MPIEXEC" "${mock[@]}" -host n1 sleep 0.3 || true
 [[ ! -e flooded ]] || fail "the input was not held back"
