@@ -75,6 +75,14 @@ void MPID_context_retire(uint64_t context);
 /* Waits until the answers that senders are waiting for have left, so that the process may exit. */
 void MPID_send_answers(void);
 
+/* Since the process began. Matches in arrival order are not counted, and so cost nothing. */
+typedef struct {
+    uint64_t unexpected, most_unexpected;
+    uint64_t messages_passed, receives_passed; /* by searches */
+} MPID_Queue_statistics;
+
+MPID_Queue_statistics MPID_queue_statistics(void);
+
 /* ---- Progress */
 
 /* Work for the next poll. A task may start sends and receives and release the lock. */

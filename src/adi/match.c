@@ -1,5 +1,7 @@
 #include "adi/match.h"
 
+#include "adi/adi.h"
+
 MPID_Queues MPID_queues = {.posted = MPID_EMPTY_LIST(MPID_queues.posted),
                            .unexpected = MPID_EMPTY_LIST(MPID_queues.unexpected)};
 
@@ -11,6 +13,15 @@ static uint64_t receives_ever_indexed;
 static Keymap messages[SHAPES];
 static MPID_Link *last_indexed[SHAPES] = {&MPID_queues.unexpected, &MPID_queues.unexpected,
                                           &MPID_queues.unexpected, &MPID_queues.unexpected};
+
+static MPID_Queue_statistics statistics;
+static uint64_t messages_waiting;
+
+MPID_Queue_statistics MPID_queue_statistics(void)
+{
+    statistics.receives_passed = receives_ever_indexed;
+    return statistics;
+}
 
 static int shape_of(MPID_Envelope pattern)
 {
@@ -70,6 +81,9 @@ MPID_Request *match_search_receives(MPID_Envelope envelope)
 
 void match_add_message(MPID_Message *message)
 {
+    statistics.unexpected++;
+    if (unlikely(++messages_waiting > statistics.most_unexpected))
+        statistics.most_unexpected = messages_waiting;
     message->indexed = 0;
     list_append(&MPID_queues.unexpected, &message->link);
 }
@@ -84,6 +98,7 @@ void match_remove_message(MPID_Message *message)
             last_indexed[shape] = message->link.previous;
     }
     list_remove(&message->link);
+    messages_waiting--;
 }
 
 MPID_Message *match_find_message(MPID_Envelope pattern)
@@ -101,6 +116,7 @@ MPID_Message *match_find_message(MPID_Envelope pattern)
                       &message->by_shape[shape]);
         message->indexed |= 1 << shape;
         last_indexed[shape] = link;
+        statistics.messages_passed++;
     }
     return NULL;
 }

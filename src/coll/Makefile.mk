@@ -6,6 +6,8 @@ libcore_la_SOURCES += \
 	src/coll/call.c \
 	src/coll/call.h \
 	src/coll/coll.h \
+	src/coll/cost.c \
+	src/coll/cost.h \
 	src/coll/generic/bruck.c \
 	src/coll/generic/butterfly.c \
 	src/coll/generic/direct.c \
@@ -27,6 +29,8 @@ libcore_la_SOURCES += \
 	src/coll/reduce_typed.c \
 	src/coll/reductions.c \
 	src/coll/regular.c \
+	src/coll/report.c \
+	src/coll/report.h \
 	src/coll/request.c \
 	src/coll/run.c \
 	src/coll/run.h \

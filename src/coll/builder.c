@@ -282,7 +282,8 @@ static bool is_short(const Coll_schedule *schedule)
     for (size_t i = 0; i < schedule->step_count; i++)
         if (schedule->steps[i].action >= STEP_POST)
             return false;
-    return !problem->shape.remote_size && schedule->scratch_bytes <= COLL_SHORT_SCRATCH;
+    return !MPIR_cvar.statistics && !problem->shape.remote_size &&
+           schedule->scratch_bytes <= COLL_SHORT_SCRATCH;
 }
 
 Coll_schedule *coll_schedule_build(const Coll_problem *problem, const Coll_protocol *protocol,

@@ -1,7 +1,7 @@
 /* cache.c - builds what the cache lacks, and drops its oldest schedules to stay within bounds. */
 #include "coll/cache.h"
 
-#include "coll/selector.h"
+#include "coll/report.h"
 
 #include <utlist.h>
 
@@ -29,6 +29,7 @@ static void drop_oldest(void)
 static MPIU_NOINLINE Coll_schedule *build_and_keep(const Coll_problem *problem)
 {
     Coll_choice choice = coll_select(problem);
+    coll_report_choice(problem, &choice);
     Coll_schedule *schedule = coll_schedule_build(problem, choice.protocol, choice.radix);
     /* Building a long schedule takes little time beside running it. */
     if (!schedule || coll_schedule_footprint(schedule) > MOST_BYTES / 2)

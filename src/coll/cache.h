@@ -31,7 +31,7 @@ MPIU_INLINE bool coll_same_problem(const Coll_problem *known, const Coll_shape *
 {
     return known->kind == asked->kind && known->bytes == asked->bytes &&
            known->root == asked->root && known->in_place == asked->in_place &&
-           (!asked->unit || known->unit == asked->unit) &&
+           (!asked->unit || (known->unit == asked->unit && known->ordered == asked->ordered)) &&
            !memcmp(&known->shape, shape, sizeof *shape) &&
            (!asked->topology || known->topology == asked->topology) &&
            (!asked->starts || (known->output_blocks == asked->output_blocks &&

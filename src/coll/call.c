@@ -1,6 +1,8 @@
 /* call.c - finding a call's schedule and driver, and what is kept between calls. */
 #include "coll/call.h"
 
+#include "coll/report.h"
+
 #include <stdlib.h>
 
 static MPIR_Coll_state *state_create(const MPIR_Comm *comm)
@@ -30,7 +32,15 @@ int coll_solve(Coll_problem *problem, Coll_call *call, MPIR_Form form)
     Coll_schedule *schedule = coll_schedule_for(problem);
     if (unlikely(!schedule))
         return coll_out_of_memory();
+    comm->coll->last = schedule->protocol;
     return coll_drive(call, schedule, number, form);
+}
+
+int MPIR_Get_coll_protocol(MPIR_Comm *comm, char *name, int length)
+{
+    const Coll_protocol *last = comm->coll ? comm->coll->last : NULL;
+    snprintf(name, (size_t)length, "%s", last ? last->name : "");
+    return MPI_SUCCESS;
 }
 
 void MPIR_Coll_state_free(MPIR_Comm *comm)
@@ -41,6 +51,7 @@ void MPIR_Coll_state_free(MPIR_Comm *comm)
 
 void MPIR_coll_finalize(void)
 {
+    coll_report_finish();
     coll_cache_clear();
     coll_memory_clear();
 }

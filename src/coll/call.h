@@ -7,8 +7,9 @@
 
 typedef struct MPIR_Coll_state {
     Coll_shape shape;
-    const Coll_layout *layout; /* the group's */
-    uint64_t calls;            /* of any form; starting a persistent one does not count */
+    const Coll_layout *layout;        /* the group's */
+    uint64_t calls;                   /* of any form; starting a persistent one does not count */
+    const struct Coll_protocol *last; /* of the latest call; NULL before the first */
 } MPIR_Coll_state;
 
 /* Completes the problem with the communicator's shape, and solves it. */
@@ -31,6 +32,7 @@ MPIU_INLINE int coll_launch(Coll_problem problem, Coll_call call, MPIU_Buffer in
     Coll_schedule *schedule = likely(state) ? coll_cache_find(&state->shape, &problem) : NULL;
     if (likely(schedule)) {
         schedule->refs++;
+        state->last = schedule->protocol;
         if (likely(!form.request && schedule->is_short && !input.layout && !output.layout &&
                    (!call.op || call.kernel)))
             return coll_run_short(call.comm, schedule,

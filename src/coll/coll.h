@@ -19,6 +19,9 @@ typedef struct {
     bool persistent;
 } MPIR_Form;
 
+/* As much of the name of the communicator's latest protocol as fits. Empty if there was none. */
+int MPIR_Get_coll_protocol(MPIR_Comm *comm, char *name, int length);
+
 int MPIR_Coll_barrier(MPIR_Comm *comm, MPIR_Form form);
 int MPIR_Coll_bcast(void *buffer, MPI_Count count, MPIR_Datatype *type, int root, MPIR_Comm *comm,
                     MPIR_Form form);

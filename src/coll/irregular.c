@@ -49,7 +49,7 @@ int coll_launch_blocks(Coll_problem problem, bool sized, const Coll_side *input,
 {
     size_t area_count = (size_t)COLL_FIRST_BLOCK + input->blocks + output->blocks;
     size_t bytes = area_count * sizeof(MPIU_Buffer) + (output->blocks + 1) * sizeof(size_t);
-    MPIU_Buffer *areas = coll_memory_take(bytes);
+    MPIU_Buffer *areas = coll_memory_take(problem.kind, bytes);
     if (!areas)
         return coll_out_of_memory();
     bind_side(input, &areas[COLL_INPUT], &areas[COLL_FIRST_BLOCK]);
@@ -66,7 +66,7 @@ int coll_launch_blocks(Coll_problem problem, bool sized, const Coll_side *input,
         measure(&problem, areas, (size_t *)&areas[area_count]);
     }
     int err = coll_solve(&problem, &call, form);
-    coll_memory_give(areas, bytes);
+    coll_memory_give(problem.kind, areas, bytes);
     return err;
 }
 

@@ -60,6 +60,7 @@ typedef struct {
     Coll_kind kind;
     int root;      /* 0 if the kind has none */
     bool in_place; /* in COLL_BCAST_TO_ALL: this group has the data */
+    bool ordered;  /* its operation does not commute */
     size_t bytes;  /* of the vector, or of each block; COLL_WHOLE if blocks may have any size */
     size_t unit;   /* streams are cut only at multiples of this; 0 means anywhere */
 
@@ -80,6 +81,12 @@ MPIU_INLINE size_t coll_block_start(const Coll_problem *problem, int index)
 MPIU_INLINE size_t coll_total_bytes(const Coll_problem *problem)
 {
     return coll_block_start(problem, problem->shape.size);
+}
+
+/* An intercommunicator counts as one node. */
+MPIU_INLINE int coll_nodes(const Coll_problem *problem)
+{
+    return problem->layout ? problem->layout->nodes : 1;
 }
 
 /* How many ranks this one addresses: the remote group's, if there is one. */

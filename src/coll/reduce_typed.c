@@ -19,8 +19,9 @@ static size_t stride_of(const MPIR_Datatype *type)
 }
 
 /* An operation may touch all of an item's extent, as by assigning a struct with its padding. */
-static Stage stage_take(const MPIR_Datatype *type, size_t items)
+static Stage stage_take(const Coll_call *call, size_t items)
 {
+    const MPIR_Datatype *type = call->type;
     MPI_Count last = ((MPI_Count)items - 1) * type->extent;
     MPI_Count low = MPIU_MIN(type->true_lb, type->lb) + MPIU_MIN(last, 0);
     MPI_Count high =
@@ -28,7 +29,7 @@ static Stage stage_take(const MPIR_Datatype *type, size_t items)
     low &= -(MPI_Count)MPIU_CACHE_LINE; /* keeps the items' alignment */
 
     Stage stage = {.bytes = (size_t)(high - low)};
-    stage.memory = coll_memory_take(stage.bytes);
+    stage.memory = coll_memory_take(call->kind, stage.bytes);
     stage.origin = (void *)((uintptr_t)stage.memory - (uintptr_t)low);
     return stage;
 }
@@ -102,7 +103,7 @@ void coll_reduce_typed(Coll_call *call, const Coll_step *step)
     size_t batch = COLL_SEGMENT / MPIU_MAX(stride_of(type), (size_t)type->size);
     batch = MPIU_MIN(MPIU_MAX(batch, 1), step->items);
 
-    Stage stages[2] = {stage_take(type, batch), stage_take(type, batch)};
+    Stage stages[2] = {stage_take(call, batch), stage_take(call, batch)};
     if (stages[0].memory && stages[1].memory) {
         for (size_t first = 0; first < step->items; first += batch)
             reduce_batch(call, step, first, MPIU_MIN(batch, step->items - first), stages);
@@ -110,5 +111,5 @@ void coll_reduce_typed(Coll_call *call, const Coll_step *step)
         coll_fail(call, coll_out_of_memory());
     }
     for (int i = 0; i < 2; i++)
-        coll_memory_give(stages[i].memory, stages[i].bytes);
+        coll_memory_give(call->kind, stages[i].memory, stages[i].bytes);
 }

@@ -25,6 +25,7 @@ MPIU_INLINE int reduction(Coll_problem problem, Operands operands, MPIR_Comm *co
         return coll_launch(problem, call,
                            MPIU_contiguous(operands.sendbuf, operands.input_count * problem.unit),
                            MPIU_contiguous(operands.recvbuf, output_count * problem.unit), form);
+    problem.ordered = !operands.op->commutative;
     return coll_launch(problem, call, MPIR_buffer(operands.sendbuf, operands.input_count, type),
                        MPIR_buffer(operands.recvbuf, output_count, type), form);
 }
@@ -80,7 +81,7 @@ int MPIR_Coll_reduce_scatter(const void *sendbuf, void *recvbuf, MPIR_Counts rec
                              MPIR_Datatype *type, MPIR_Op *op, MPIR_Comm *comm, MPIR_Form form)
 {
     size_t bytes = (comm->size + (size_t)1) * sizeof(size_t);
-    size_t *starts = coll_memory_take(bytes);
+    size_t *starts = coll_memory_take(COLL_REDUCE_SCATTER, bytes);
     if (!starts)
         return coll_out_of_memory();
     MPI_Count total = 0;
@@ -93,6 +94,6 @@ int MPIR_Coll_reduce_scatter(const void *sendbuf, void *recvbuf, MPIR_Counts rec
     Operands operands = {sendbuf, recvbuf, total, MPIR_counts_at(recvcounts, comm->rank), type, op};
     int err = reduction((Coll_problem){.kind = COLL_REDUCE_SCATTER, .starts = starts}, operands,
                         comm, form);
-    coll_memory_give(starts, bytes);
+    coll_memory_give(COLL_REDUCE_SCATTER, starts, bytes);
     return err;
 }

@@ -1,6 +1,6 @@
 /* request.c - the driver for nonblocking and persistent calls: a run that a request owns. */
-#include "coll/memory.h"
-#include "coll/run.h"
+#include "coll/call.h"
+#include "coll/report.h"
 
 /* One allocation: the transfers are followed by the areas and the scratch memory. */
 typedef struct {
@@ -10,14 +10,24 @@ typedef struct {
     Coll_schedule *schedule;
     MPIR_Request *request;
     size_t bytes;
+    int64_t began;        /* 0 without DCMF_STATISTICS */
     int areas_to_release; /* up to the last that holds a datatype */
     Coll_transfer transfers[];
 } Pending;
 
 static void advance(Pending *pending)
 {
-    if (coll_advance(&pending->run))
-        MPIR_Request_complete(pending->request, pending->call.error);
+    if (!coll_advance(&pending->run))
+        return;
+    if (unlikely(pending->began))
+        coll_count_run(&pending->call, pending->schedule, pending->began);
+    MPIR_Request_complete(pending->request, pending->call.error);
+}
+
+static void begin(Pending *pending)
+{
+    pending->began = unlikely(MPIR_cvar.statistics) ? MPIU_now() : 0;
+    advance(pending);
 }
 
 static void resume(MPID_Task *task)
@@ -30,7 +40,8 @@ static int restart(MPIR_Request *request)
     Pending *pending = request->state;
     pending->call.error = MPI_SUCCESS;
     pending->run.next = pending->schedule->steps;
-    advance(pending);
+    pending->call.comm->coll->last = pending->schedule->protocol;
+    begin(pending);
     return MPI_SUCCESS;
 }
 
@@ -51,7 +62,7 @@ static void pending_destroy(Pending *pending)
         MPIR_Datatype_release(call->type);
     }
     coll_schedule_release(pending->schedule);
-    coll_memory_give(pending, pending->bytes);
+    coll_memory_give(call->kind, pending, pending->bytes);
 }
 
 static int destroy(MPIR_Request *request)
@@ -78,7 +89,7 @@ static Pending *pending_create(const Coll_call *call, Coll_schedule *schedule)
     size_t areas_at = sizeof(Pending) + schedule->slots * sizeof(Coll_transfer);
     size_t scratch_at = MPIU_ROUND_UP(areas_at + area_count * sizeof(MPIU_Buffer), MPIU_CACHE_LINE);
     size_t bytes = scratch_at + schedule->scratch_bytes;
-    Pending *pending = coll_memory_take(bytes);
+    Pending *pending = coll_memory_take(problem->kind, bytes);
     if (!pending)
         return NULL;
 
@@ -87,6 +98,7 @@ static Pending *pending_create(const Coll_call *call, Coll_schedule *schedule)
                               .transfers = pending->transfers,
                               .resume = &pending->task};
     pending->call = *call;
+    pending->call.kind = problem->kind;
     pending->task = (MPID_Task){.run = resume};
     pending->schedule = schedule;
     pending->bytes = bytes;
@@ -131,6 +143,6 @@ int coll_run_request(const Coll_call *call, Coll_schedule *schedule, uint64_t nu
     }
     *form.request = pending->request;
     if (!form.persistent)
-        advance(pending);
+        begin(pending);
     return MPI_SUCCESS;
 }

@@ -2,6 +2,7 @@
 #include "coll/run.h"
 
 #include "coll/memory.h"
+#include "coll/report.h"
 
 enum {
 
@@ -310,15 +311,32 @@ static void run_to_end(Coll_call *call, const Coll_step *step, int tag)
     run_steps(&run, call, step, true);
 }
 
+/* A call's bytes are those of the larger of its two buffers. */
+void coll_count_run(const Coll_call *call, const Coll_schedule *schedule, int64_t began)
+{
+    const Coll_problem *problem = &schedule->problem;
+    const MPIU_Buffer *block = &call->areas[COLL_FIRST_BLOCK];
+    size_t input = call->areas[COLL_INPUT].bytes, output = call->areas[COLL_OUTPUT].bytes;
+    for (int i = 0; i < problem->input_blocks; i++)
+        input += block++->bytes;
+    for (int i = 0; i < problem->output_blocks; i++)
+        output += block++->bytes;
+    coll_count_call(problem, schedule->protocol, MPIU_MAX(input, output), began);
+}
+
 int coll_run_blocking(Coll_call *call, Coll_schedule *schedule, int tag)
 {
-    char *scratch = coll_memory_take(schedule->scratch_bytes);
+    int64_t began = unlikely(MPIR_cvar.statistics) ? MPIU_now() : 0;
+    call->kind = schedule->problem.kind;
+    char *scratch = coll_memory_take(call->kind, schedule->scratch_bytes);
     call->areas[COLL_SCRATCH] = MPIU_contiguous(scratch, 0);
     if (scratch)
         run_to_end(call, schedule->steps, tag);
     else
         coll_fail(call, coll_out_of_memory());
-    coll_memory_give(scratch, schedule->scratch_bytes);
+    coll_memory_give(call->kind, scratch, schedule->scratch_bytes);
+    if (unlikely(began))
+        coll_count_run(call, schedule, began);
     coll_schedule_release(schedule);
     return call->error;
 }

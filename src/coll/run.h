@@ -12,6 +12,7 @@ typedef struct {
     MPIR_Op *op;        /* these three in reductions only */
     MPIR_Datatype *type;
     MPIR_Kernel *kernel; /* NULL unless it can work on the areas' streams as they lie */
+    Coll_kind kind;      /* set by the driver */
     int error;           /* the first. A run goes on after one, since other ranks wait for it. */
 } Coll_call;
 
@@ -54,6 +55,9 @@ int coll_run_request(const Coll_call *call, Coll_schedule *schedule, uint64_t nu
 /* coll_run_blocking for a short schedule whose two streams are each in one piece. */
 int coll_run_short(MPIR_Comm *comm, Coll_schedule *schedule, int tag, char *input, char *output,
                    MPIR_Kernel *kernel);
+
+/* For DCMF_STATISTICS, at the end of a run. */
+MPIU_COLD void coll_count_run(const Coll_call *call, const Coll_schedule *schedule, int64_t began);
 
 /* Runs steps until one must wait. True at the end. */
 bool coll_advance(Coll_run *run);

@@ -75,7 +75,8 @@ typedef struct Coll_schedule {
     int slots; /* how many it uses */
     int tag;   /* its root and kind */
     int refs;
-    bool is_short; /* within one group, with little scratch, and no step from STEP_POST on */
+    bool is_short; /* within one group, with little scratch, no step from STEP_POST on, and
+                      uncounted */
 
     /* The cache's. */
     struct Coll_schedule *same_bucket, *prev, *next;

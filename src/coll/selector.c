@@ -1,33 +1,39 @@
-/* selector.c - prices each eligible protocol's work, at each radix worth trying. */
+/* selector.c - the rules of forcing and falling back, and the bidding of what they leave. */
 #include "coll/selector.h"
 
 #include "coll/generic/generic.h"
 
 #include <float.h>
 
-const Coll_protocol *const coll_backends[] = {generic_protocols, NULL};
+const Coll_backend coll_backends[MPIR_PROTOCOLS] = {
+    [MPIR_PROTOCOL_MPICH] = {generic_protocols, .suits_one_node = true},
+};
 
-/* Nanoseconds for one of each. When ranks take turns on the CPUs, a round lasts until all have had
- * their turn, and a rank waits for the work of those that share its CPU. */
-static const Coll_work own_cpu_prices = {.rounds = 150, .messages = 60, .bytes = 0.1};
-static const Coll_work crowded_prices = {.rounds = 5000, .messages = 250, .bytes = 0.4};
-
-static double cost(const Coll_protocol *protocol, const Coll_problem *problem, int radix, int depth)
+static int64_t setting_for(Coll_kind kind)
 {
-    if (!protocol->work)
-        return 0;
-    const Coll_work *price = problem->shape.crowded ? &crowded_prices : &own_cpu_prices;
-    Coll_work work = protocol->work(problem, radix, depth);
-    return work.rounds * price->rounds + work.messages * price->messages +
-           work.bytes * price->bytes;
+    static const int64_t *const settings[COLL_KINDS] = {
+        [COLL_BARRIER] = &MPIR_cvar.barrier,
+        [COLL_BCAST] = &MPIR_cvar.bcast,
+        [COLL_BCAST_TO_ALL] = &MPIR_cvar.bcast,
+        [COLL_GATHER] = &MPIR_cvar.gather,
+        [COLL_SCATTER] = &MPIR_cvar.scatter,
+        [COLL_SCATTERV] = &MPIR_cvar.scatterv,
+        [COLL_ALLGATHER] = &MPIR_cvar.allgather,
+        [COLL_ALLGATHERV] = &MPIR_cvar.allgatherv,
+        [COLL_ALLTOALL] = &MPIR_cvar.alltoall,
+        [COLL_ALLTOALLV] = &MPIR_cvar.alltoallv,
+        [COLL_ALLTOALLW] = &MPIR_cvar.alltoallw,
+        [COLL_REDUCE] = &MPIR_cvar.reduce,
+        [COLL_ALLREDUCE] = &MPIR_cvar.allreduce,
+        [COLL_REDUCE_SCATTER] = &MPIR_cvar.reduce_scatter,
+        [COLL_REDUCE_SCATTER_BLOCK] = &MPIR_cvar.reduce_scatter};
+    return settings[kind] ? *settings[kind] : MPIR_PROTOCOL_AUTO;
 }
 
-static int depth_of(int size, int radix)
+bool coll_settings_allow(Coll_kind kind, MPIR_Protocol backend)
 {
-    int depth = 0;
-    for (int64_t reach = 1; reach < size; reach *= radix)
-        depth++;
-    return depth;
+    return MPIR_cvar_allows(MPIR_cvar.collectives, backend) &&
+           MPIR_cvar_allows(setting_for(kind), backend);
 }
 
 bool coll_can_serve(const Coll_protocol *protocol, const Coll_problem *problem)
@@ -37,25 +43,68 @@ bool coll_can_serve(const Coll_protocol *protocol, const Coll_problem *problem)
            (!protocol->eligible || protocol->eligible(problem));
 }
 
-Coll_choice coll_select(const Coll_problem *problem)
+/* Replaces `best` with any cheaper offer of the backend, at each radix worth trying. */
+static void take_bids(MPIR_Protocol backend, const Coll_problem *problem, Coll_choice *best)
 {
-    Coll_choice best = {0};
-    double best_cost = DBL_MAX;
     int size = problem->shape.size;
-
-    for (const Coll_protocol *const *backend = coll_backends; *backend; backend++) {
-        for (const Coll_protocol *protocol = *backend; protocol->name; protocol++) {
-            if (!coll_can_serve(protocol, problem))
-                continue;
-            int last_radix = protocol->has_radix ? MPIU_MIN(size, COLL_MAX_RADIX) : 2;
-            for (int radix = 2; radix <= MPIU_MAX(last_radix, 2); radix++) {
-                double offer = cost(protocol, problem, radix, depth_of(size, radix));
-                if (offer < best_cost) {
-                    best = (Coll_choice){protocol, radix};
-                    best_cost = offer;
-                }
+    const Coll_protocol *protocol = coll_backends[backend].protocols;
+    for (; protocol && protocol->name; protocol++) {
+        if (!coll_can_serve(protocol, problem))
+            continue;
+        int last_radix = protocol->has_radix ? MPIU_MIN(size, COLL_MAX_RADIX) : 2;
+        for (int radix = 2; radix <= MPIU_MAX(last_radix, 2); radix++) {
+            double cost = 0;
+            if (protocol->work)
+                cost = coll_cost(problem, protocol->has_radix ? radix : size,
+                                 protocol->work(problem, radix, coll_depth(size, radix)));
+            if (cost < best->cost) {
+                best->protocol = protocol;
+                best->radix = radix;
+                best->cost = cost;
             }
         }
     }
+}
+
+Coll_choice coll_select_generic(const Coll_problem *problem)
+{
+    Coll_choice best = {.cost = DBL_MAX};
+    take_bids(MPIR_PROTOCOL_MPICH, problem, &best);
     return best;
+}
+
+/* Forcing only removes rivals: what the forced backend cannot serve goes to the generic one. Only
+ * the global interrupt gives way to the binomial barrier instead. */
+static Coll_choice select_forced(const Coll_problem *problem, MPIR_Protocol forced)
+{
+    Coll_choice best = {.cost = DBL_MAX};
+    bool exists = MPIR_cvar_allows(MPIR_cvar.collectives, forced);
+    if (exists)
+        take_bids(forced, problem, &best);
+    if (best.protocol)
+        return best;
+
+    if (exists && forced == MPIR_PROTOCOL_GI)
+        take_bids(MPIR_PROTOCOL_BINOM, problem, &best);
+    if (!best.protocol)
+        best = coll_select_generic(problem);
+    best.refused = forced;
+    best.reason = !exists                      ? "DCMF_COLLECTIVES to allow it"
+                  : problem->shape.remote_size ? "an intracommunicator"
+                                               : coll_backends[forced].needs;
+    return best;
+}
+
+Coll_choice coll_select(const Coll_problem *problem)
+{
+    int64_t setting = setting_for(problem->kind);
+    if (setting > MPIR_PROTOCOL_MPICH)
+        return select_forced(problem, (MPIR_Protocol)setting);
+
+    Coll_choice best = {.cost = DBL_MAX};
+    for (MPIR_Protocol backend = MPIR_PROTOCOL_MPICH; backend < MPIR_PROTOCOLS; backend++)
+        if ((coll_backends[backend].suits_one_node || coll_nodes(problem) > 1) &&
+            coll_settings_allow(problem->kind, backend))
+            take_bids(backend, problem, &best);
+    return best.protocol ? best : coll_select_generic(problem);
 }

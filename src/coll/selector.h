@@ -1,4 +1,4 @@
-/* selector.h - chooses the cheapest protocol that can serve a problem.
+/* selector.h - chooses the cheapest protocol that can serve a problem and that the settings allow.
  *
  * All ranks must choose alike. So eligibility and cost may depend only on what they all know: never
  * on the rank, on how blocks lie in memory, or on `in_place` where only the root can pass it.
@@ -6,15 +6,10 @@
 #pragma once
 
 #include "coll/builder.h"
+#include "coll/cost.h"
+#include "util/settings.h"
 
 #define COLL_SERVES(kind) (1u << COLL_##kind)
-
-/* What lies on an algorithm's critical path. */
-typedef struct {
-    double rounds;   /* messages that wait for one another */
-    double messages; /* that one rank sends or receives, or both at once */
-    double bytes;    /* likewise */
-} Coll_work;
 
 enum {
     COLL_MAX_RADIX = 16 /* so that one round's transfers always fit the window */
@@ -31,15 +26,28 @@ typedef struct Coll_protocol {
     bool (*eligible)(const Coll_problem *problem); /* NULL means always */
 } Coll_protocol;
 
-/* Each backend's table, which ends with a row that has no name. This list ends with NULL. */
-extern const Coll_protocol *const coll_backends[];
+/* The protocols that one keyword of the settings stands for. */
+typedef struct {
+    const Coll_protocol *protocols; /* ends with a row that has no name; NULL if there are none */
+    const char *needs;              /* what their eligibility asks for, as users read it */
+    bool suits_one_node;            /* else it runs there only if it is forced */
+} Coll_backend;
+
+extern const Coll_backend coll_backends[MPIR_PROTOCOLS];
 
 typedef struct {
     const Coll_protocol *protocol;
     int radix;
+    double cost;
+    MPIR_Protocol refused; /* was forced, but cannot serve; else AUTO */
+    const char *reason;
 } Coll_choice;
 
 bool coll_can_serve(const Coll_protocol *protocol, const Coll_problem *problem);
 
-/* Never fails: the generic backend serves every problem. */
+/* Whether the settings leave a backend in the running for a kind of call. */
+bool coll_settings_allow(Coll_kind kind, MPIR_Protocol backend);
+
+/* Never fail: the generic backend serves every problem. The second takes no other. */
 Coll_choice coll_select(const Coll_problem *problem);
+Coll_choice coll_select_generic(const Coll_problem *problem);

@@ -321,7 +321,7 @@ static bool set_up(int process)
     else
         set_up_vectors(process, &problem, starts);
 
-    Coll_choice choice = {trial.protocol, trial.radix};
+    Coll_choice choice = {.protocol = trial.protocol, .radix = trial.radix};
     if (!choice.protocol)
         choice = coll_select(&problem);
     if (!coll_can_serve(choice.protocol, &problem)) {
@@ -414,8 +414,9 @@ START_TEST(every_protocol)
 {
     Coll_kind kind = _i;
     const int radices[] = {2, 3, 0, COLL_MAX_RADIX};
-    for (const Coll_protocol *const *backend = coll_backends; *backend; backend++) {
-        for (const Coll_protocol *protocol = *backend; protocol->name; protocol++) {
+    for (int backend = 0; backend < MPIR_PROTOCOLS; backend++) {
+        const Coll_protocol *protocol = coll_backends[backend].protocols;
+        for (; protocol && protocol->name; protocol++) {
             if (!(protocol->kinds >> kind & 1))
                 continue;
             int runs = 0;
@@ -492,7 +493,7 @@ END_TEST
 
 START_TEST(crowded_ranks_take_one_turn_each)
 {
-    Coll_problem problem = {{3, 5, 0, true}, COLL_ALLREDUCE, .bytes = 8, .unit = 8};
+    Coll_problem problem = {{3, 5, 0, true, 0}, .kind = COLL_ALLREDUCE, .bytes = 8, .unit = 8};
     ck_assert_int_eq(coll_select(&problem).radix, 5);
     problem.shape.size = 32;
     ck_assert_str_eq(coll_select(&problem).protocol->name, "mpich-star");
@@ -506,7 +507,7 @@ START_TEST(scratch_does_not_grow_with_the_data)
                                COLL_ALLGATHER, COLL_ALLTOALL, COLL_REDUCE,
                                COLL_ALLREDUCE, COLL_SCAN,     COLL_REDUCE_SCATTER_BLOCK};
     for (size_t i = 0; i < MPIU_LENGTH(kinds); i++) {
-        Coll_problem problem = {{1, sizes[_i], 0, false}, kinds[i], .unit = 8};
+        Coll_problem problem = {{1, sizes[_i], 0, false, 0}, .kind = kinds[i], .unit = 8};
         problem.bytes = ((size_t)256 << 20) / sizes[_i] / 8 * 8;
         problem.in_place = kinds[i] >= COLL_ALLGATHER;
         Coll_schedule *schedule = coll_schedule_for(&problem);
@@ -519,7 +520,7 @@ END_TEST
 
 START_TEST(the_cache_reuses_and_forgets)
 {
-    Coll_problem problem = {{0, 4, 0, false}, COLL_BCAST, .bytes = 1};
+    Coll_problem problem = {{0, 4, 0, false, 0}, .kind = COLL_BCAST, .bytes = 1};
     Coll_schedule *first = coll_schedule_for(&problem), *again = coll_schedule_for(&problem);
     ck_assert_ptr_eq(first, again);
     coll_schedule_release(again);

@@ -46,12 +46,6 @@ static bool not_in_place(const Coll_problem *problem)
 
 /* ---- Work */
 
-static double pieces(size_t bytes, size_t piece)
-{
-    size_t count = bytes / piece + (bytes % piece || !bytes);
-    return (double)count;
-}
-
 /* The share of a vector that is not a rank's own. */
 static double foreign(const Coll_problem *problem, size_t bytes)
 {
@@ -62,71 +56,81 @@ static double foreign(const Coll_problem *problem, size_t bytes)
 static Coll_work whole_vector(const Coll_problem *problem, int radix, int depth)
 {
     double messages = depth * (radix - 1);
-    return (Coll_work){depth, messages, messages * (double)problem->bytes};
+    return coll_work(COLL_BY_ALL, depth, messages, messages * (double)problem->bytes);
+}
+
+static Coll_work tree_of_vectors(const Coll_problem *problem, int radix, int depth)
+{
+    Coll_work work = whole_vector(problem, radix, depth);
+    work.pattern = COLL_BY_PARENTS;
+    return work;
 }
 
 static Coll_work tree_of_blocks(const Coll_problem *problem, int radix, int depth)
 {
     double bytes = foreign(problem, coll_total_bytes(problem));
-    return (Coll_work){depth, depth * (radix - 1), depth > 1 ? 2 * bytes : bytes};
+    return coll_work(COLL_BY_PARENTS, depth, depth * (radix - 1), depth > 1 ? 2 * bytes : bytes);
 }
 
 /* Half as much again, since some ranks supply two where parts are unequal. */
 static Coll_work butterfly_of_blocks(const Coll_problem *problem, int radix, int depth)
 {
     double bytes = foreign(problem, coll_total_bytes(problem));
-    return (Coll_work){depth, depth * (radix - 1), 1.5 * bytes};
+    return coll_work(COLL_BY_ALL, depth, depth * (radix - 1), 1.5 * bytes);
 }
 
 static Coll_work scatter_and_gather(const Coll_problem *problem, int radix, int depth)
 {
-    return (Coll_work){2 * depth, 2 * depth * (radix - 1), 2 * foreign(problem, problem->bytes)};
+    return coll_work(COLL_BY_SLICES, 2 * depth, 2 * depth * (radix - 1),
+                     2 * foreign(problem, problem->bytes));
 }
 
 static Coll_work halving(const Coll_problem *problem, int radix, int depth)
 {
-    double chunks = pieces(problem->bytes, halving_chunk(problem->shape.size));
+    double chunks = coll_pieces(problem->bytes, halving_chunk(problem->shape.size));
     Coll_work work = scatter_and_gather(problem, radix, depth);
-    return (Coll_work){chunks * work.rounds, chunks * work.messages, work.bytes};
+    return coll_work(COLL_BY_SLICES, chunks * work.rounds, chunks * work.messages, work.bytes);
 }
 
 /* With several chunks, few ranks own the blocks of each, and the rest wait while those collect. */
 static Coll_work halving_of_blocks(const Coll_problem *problem, int radix, int depth)
 {
     size_t total = coll_total_bytes(problem);
-    double chunks = pieces(total, halving_chunk(problem->shape.size));
-    return (Coll_work){chunks * (depth + 1), chunks * (depth * (radix - 1) + 1),
-                       (double)total * (chunks > 1 ? 2 : 1)};
+    double chunks = coll_pieces(total, halving_chunk(problem->shape.size));
+    return coll_work(COLL_BY_SLICES, chunks * (depth + 1), chunks * (depth * (radix - 1) + 1),
+                     (double)total * (chunks > 1 ? 2 : 1));
 }
 
 /* In a crowd, a hop takes half a round on average, and a filling pipeline leaves the CPUs free. */
 static Coll_work pipeline(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
 {
-    double hops = problem->shape.size - 1, segments = pieces(problem->bytes, COLL_SEGMENT);
+    double hops = problem->shape.size - 1, segments = coll_pieces(problem->bytes, COLL_SEGMENT);
     double rounds = problem->shape.crowded ? (hops + 1) / 2 : hops;
     double filling = problem->shape.crowded ? (hops - 1) / 4 : hops - 1;
-    return (Coll_work){rounds, filling + segments,
-                       (double)problem->bytes * (filling + segments) / segments};
+    return coll_work(COLL_BY_CHAIN, rounds, filling + segments,
+                     (double)problem->bytes * (filling + segments) / segments);
 }
 
 static Coll_work ring_of_blocks(const Coll_problem *problem, int radix MPIU_UNUSED,
                                 int depth MPIU_UNUSED)
 {
     size_t total = coll_total_bytes(problem);
-    double hops = problem->shape.size - 1, laps = pieces(total / problem->shape.size, COLL_SEGMENT);
-    return (Coll_work){hops, hops * laps, foreign(problem, total)};
+    double hops = problem->shape.size - 1,
+           laps = coll_pieces(total / problem->shape.size, COLL_SEGMENT);
+    return coll_work(COLL_BY_CHAIN, hops, hops * laps, foreign(problem, total));
 }
 
 static Coll_work with_root(const Coll_problem *problem, int radix MPIU_UNUSED,
                            int depth MPIU_UNUSED)
 {
-    return (Coll_work){1, problem->shape.size - 1, foreign(problem, coll_total_bytes(problem))};
+    return coll_work(COLL_BY_ALL, 1, problem->shape.size - 1,
+                     foreign(problem, coll_total_bytes(problem)));
 }
 
 static Coll_work with_everyone(const Coll_problem *problem, int radix, int depth)
 {
     Coll_work work = with_root(problem, radix, depth);
-    work.rounds = pieces(problem->shape.size - 1, GENERIC_BATCH);
+    work.rounds = coll_pieces(problem->shape.size - 1, GENERIC_BATCH);
     work.bytes *= work.messages > FEW_PEERS ? 1.25 : 1;
     return work;
 }
@@ -143,8 +147,8 @@ static Coll_work to_everyone(const Coll_problem *problem, int radix, int depth)
 static Coll_work bruck(const Coll_problem *problem, int radix, int depth)
 {
     double blocks = depth * (radix - 1.0) / radix * problem->shape.size;
-    return (Coll_work){depth, depth * (radix - 1) + (blocks + problem->shape.size) / 10,
-                       2 * blocks * (double)problem->bytes};
+    return coll_work(COLL_BY_ALL, depth, depth * (radix - 1) + (blocks + problem->shape.size) / 10,
+                     2 * blocks * (double)problem->bytes);
 }
 
 /* The hub does all the work, but has its CPU nearly to itself. */
@@ -153,8 +157,8 @@ static Coll_work star(const Coll_problem *problem, int radix MPIU_UNUSED, int de
     double size = problem->shape.size, messages = (size - 1) / 2;
     bool has_blocks = problem->kind == COLL_ALLGATHER || problem->kind == COLL_ALLTOALL;
     double transposing = problem->kind == COLL_ALLTOALL ? size * size / 200 : 0;
-    return (Coll_work){1.125, messages + transposing,
-                       messages * (double)problem->bytes * (has_blocks ? size : 1)};
+    return coll_work(COLL_BY_PARENTS, 1.125, messages + transposing,
+                     messages * (double)problem->bytes * (has_blocks ? size : 1));
 }
 
 #define BCAST (COLL_SERVES(BCAST) | COLL_SERVES(BCAST_TO_ALL))
@@ -174,7 +178,7 @@ const Coll_protocol generic_protocols[] = {
     {"mpich-butterfly", ONLY(BARRIER),    false, butterfly_allgather,    whole_vector,        true,  NULL},
     {"mpich-star",      ONLY(BARRIER),    false, star_allreduce,         star,                false, suits_a_hub},
 
-    {"mpich-tree",      BCAST,            false, tree_bcast,             whole_vector,        true,  NULL},
+    {"mpich-tree",      BCAST,            false, tree_bcast,             tree_of_vectors,     true,  NULL},
     {"mpich-butterfly", BCAST,            false, butterfly_bcast,        scatter_and_gather,  true,  several_ranks},
     {"mpich-ring",      BCAST,            false, ring_bcast,             pipeline,            false, several_ranks},
 
@@ -197,7 +201,7 @@ const Coll_protocol generic_protocols[] = {
     {"mpich-direct",    ALLTOALL_VW,      false, direct_exchange,        NULL,                false, not_in_place},
     {"mpich-swap",      ALLTOALL_VW,      false, direct_swap,            NULL,                false, in_place},
 
-    {"mpich-tree",      ONLY(REDUCE),     false, tree_reduce,            whole_vector,        true,  NULL},
+    {"mpich-tree",      ONLY(REDUCE),     false, tree_reduce,            tree_of_vectors,     true,  NULL},
     {"mpich-halving",   ONLY(REDUCE),     false, halving_reduce,         halving,             true,  several_ranks},
     {"mpich-butterfly", ONLY(ALLREDUCE),  false, butterfly_allreduce,    whole_vector,        true,  vector_is_short},
     {"mpich-halving",   ONLY(ALLREDUCE),  false, halving_allreduce,      halving,             true,  several_ranks},
