@@ -20,7 +20,8 @@ fails "${pmix[@]}" --ntasks=1 --cpus-per-task=2 \
     srun --overlap --mpi=none --ntasks=2 --cpus-per-task=1 "$actor" hello
 output_has "started by Slurm's srun"
 
-# As from the shell of an interactive step.
+# As from the shell of an interactive step. libpmix 4.2 leaks in the second program of a rank.
+export ASAN_OPTIONS=detect_leaks=0
 # shellcheck disable=SC2016 # for that shell to expand
 ranks_print "$({ hellos 1 && hellos 1 && hellos 2; } | sort)" "${pmix[@]}" --ntasks=1 \
     sh -c '"$0" hello && "$0" hello && "$1" -n 2 "$0" hello' "$actor" "$MPIEXEC"

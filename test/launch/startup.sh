@@ -5,7 +5,7 @@ source "$SRCDIR/test/launch/common.sh"
 
 strace -o trace true || skip "needs strace, and the right to trace"
 
-slow='AF_INET|AF_NETLINK|resolv\.conf|/etc/hosts|nsswitch|nscd|libnss|libfabric|/hwloc_[a-z_]*\.so'
+slow='AF_INET|AF_NETLINK|resolv\.conf|/etc/hosts|nsswitch|nscd|libnss|libfabric|libpmix|/hwloc_[a-z_]*\.so'
 slow+='|/sys/bus/pci|/sys/devices/pci|/sys/class/(drm|infiniband|net)|O_CREAT|mkdir'
 starts_lightly() {
     # LeakSanitizer cannot work under a tracer.
