@@ -24,6 +24,7 @@ include test/mpi/coll/Makefile.mk
 include test/mpi/comm/Makefile.mk
 include test/mpi/datatype/Makefile.mk
 include test/mpi/env/Makefile.mk
+include test/mpi/machine/Makefile.mk
 include test/mpi/pt2pt/Makefile.mk
 include test/cluster/Makefile.mk
 include test/fuzz/Makefile.mk

@@ -1,6 +1,6 @@
 /* topo.h - Cartesian, graph and distributed-graph topologies.
  *
- * A topology never changes, so duplicates of a communicator share it. No constructor reorders.
+ * A topology never changes, so duplicates of a communicator share it. Only grids are reordered.
  */
 #pragma once
 
@@ -90,3 +90,14 @@ int MPIR_Dist_graph_neighbors_count(const MPIR_Comm *comm, int *indegree, int *o
 int MPIR_Dist_graph_neighbors(const MPIR_Comm *comm, int maxindegree, int sources[],
                               int source_weights[], int maxoutdegree, int destinations[],
                               int destination_weights[]);
+
+/* ---- Blue Gene/P's extensions. Where there is no answer, the last four give (unsigned)-1. */
+
+int MPIR_Cart_comm_create(MPIR_Comm **out);
+int MPIR_Pset_same_comm_create(MPIR_Comm **out);
+int MPIR_Pset_diff_comm_create(MPIR_Comm **out);
+unsigned MPIR_torus2rank(unsigned x, unsigned y, unsigned z, unsigned t);
+unsigned MPIR_Comm_torus2rank(MPI_Comm handle, unsigned x, unsigned y, unsigned z, unsigned t);
+void MPIR_rank2torus(unsigned rank, unsigned *x, unsigned *y, unsigned *z, unsigned *t);
+void MPIR_Comm_rank2torus(MPI_Comm handle, unsigned rank, unsigned *x, unsigned *y, unsigned *z,
+                          unsigned *t);

@@ -26,17 +26,24 @@ typedef struct {
     MPIR_Error(MPI_ERR_OTHER, "BG_MAPPING: %s, line %d: " format, (map)->plan->mapping, line, \
                __VA_ARGS__)
 
-/* Cuts a line into fields, and counts them all. Only the first COLUMNS are kept. */
+/* Cuts a line into fields and counts them, but for empty ones at the end. Keeps the first COLUMNS.
+ * Blanks never make an empty field; a spreadsheet's separators do. */
 static int split(char *text, char *fields[COLUMNS])
 {
-    static const char separators[] = " \t\r\n,;|\"";
-    int count = 0;
+    static const char blanks[] = " \t\r\n\"";
+    int count = 0, filled = 0;
     text[strcspn(text, "#")] = '\0';
-    for (char *rest, *field = strtok_r(text, separators, &rest); field;
-         field = strtok_r(NULL, separators, &rest), count++)
-        if (count < COLUMNS)
-            fields[count] = field;
-    return count;
+    for (char *cell, *rest; (cell = strsep(&text, ",;|"));) {
+        char *field = strtok_r(cell, blanks, &rest);
+        do {
+            if (count < COLUMNS)
+                fields[count] = field;
+            count++;
+            if (field)
+                filled = count;
+        } while (field && (field = strtok_r(NULL, blanks, &rest)));
+    }
+    return filled;
 }
 
 /* A heading names the four columns, in any order. */
@@ -81,6 +88,9 @@ static int take_line(Map *map, int line, char *text)
 
     char *fields[COLUMNS];
     int count = split(text, fields);
+    for (int column = 0; column < MPIU_MIN(count, COLUMNS); column++)
+        if (!fields[column])
+            return FAULT(map, line, "field %d is empty", column + 1);
     if (count == 0 || (count == COLUMNS && map->rows == 0 && take_heading(map, fields)))
         return MPI_SUCCESS;
     if (count != COLUMNS)

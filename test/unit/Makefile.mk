@@ -9,3 +9,6 @@ test_unit_pmi_unit_LDADD = $(UNIT_LIBS)
 EXTRA_DIST += test/unit/schedule_simulator.h
 UNIT_TESTS += test/unit/schedules.unit
 test_unit_schedules_unit_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += test/unit/layout.unit test/unit/torus.unit
+test_unit_layout_unit_LDADD = $(UNIT_LIBS)
+test_unit_torus_unit_LDADD = $(UNIT_LIBS)

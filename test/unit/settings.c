@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static char complaint[256];
+static char complaint[512];
 
 static void load(void)
 {
@@ -55,6 +55,94 @@ START_TEST(the_first_name_wins)
 }
 END_TEST
 
+#define IS(keyword) MPIR_PROTOCOL_##keyword
+
+/* Each is read with no complaint. */
+static const struct {
+    const char *variable, *text;
+    const int64_t *field;
+    int64_t value;
+} readings[] = {{"DCMF_ALLREDUCE", "RING", &MPIR_cvar.allreduce, IS(RING)},
+                {"DCMF_ALLREDUCE", "ri", &MPIR_cvar.allreduce, IS(RING)},
+                {"DCMF_ALLREDUCE", "Rx", &MPIR_cvar.allreduce, IS(RECT)},
+                {"DCMF_ALLREDUCE", " pipelined\r", &MPIR_cvar.allreduce, IS(PIPE)},
+                {"DCMF_ALLREDUCE", "NOTREE", &MPIR_cvar.allreduce, -IS(TREE)},
+                {"DCMF_REDUCE", "c", &MPIR_cvar.reduce, IS(CCMI)},
+                {"DCMF_BCAST", "RING", &MPIR_cvar.bcast, IS(RECT)},
+                {"DCMF_BCAST", "B", &MPIR_cvar.bcast, IS(BINOM)},
+                {"DCMF_BCAST", "T", &MPIR_cvar.bcast, IS(TREE)},
+                {"DCMF_ALLGATHER", "allr", &MPIR_cvar.allgather, IS(ALLREDUCE)},
+                {"DCMF_ALLGATHER", "B", &MPIR_cvar.allgather, IS(BCAST)},
+                {"DCMF_ALLGATHERV", "ALLT", &MPIR_cvar.allgatherv, IS(ALLTOALL)},
+                {"DCMF_ALLTOALLW", "T", &MPIR_cvar.alltoallw, IS(TORUS)},
+                {"DCMF_ALLTOALLW", "T", &MPIR_cvar.alltoallv, IS(AUTO)},
+                {"DCMF_BARRIER", "M", &MPIR_cvar.barrier, IS(MPICH)},
+                {"DCMF_BARRIER", "nogi", &MPIR_cvar.barrier, -IS(GI)},
+                {"DCMF_LOCALBARRIER", "l", &MPIR_cvar.local_barrier, IS(LOCKBOX)},
+                {"DCMF_SCATTERV", "A", &MPIR_cvar.scatterv, IS(ALLTOALL)},
+                {"DCMF_SCATTERV", "auto", &MPIR_cvar.scatterv, IS(AUTO)},
+                {"DCMF_COLLECTIVE", "0", &MPIR_cvar.collectives, IS(MPICH)},
+                {"DCMF_COLLECTIVES", "no", &MPIR_cvar.collectives, IS(MPICH)},
+                {"DCMF_COLLECTIVES", "not", &MPIR_cvar.collectives, -IS(TREE)},
+                {"DCMF_ALLTOALLW_PREMALLOC", "never", &MPIR_cvar.alltoall_premalloc, 0},
+                {"DCMF_REDUCE_REUSE_STORAGE", "0", &MPIR_cvar.reduce_reuse, 0},
+                {"DCMF_TORUS", "8 X 4", &MPIR_cvar.torus, 8 + (4L << 21) + (1L << 42)},
+                {"DCMF_RECFIFO", "any", &MPIR_cvar.torus, 0},
+                {"DCMF_STAR_VERBOSE", "1", &MPIR_cvar.verbose, 0}};
+
+START_TEST(blue_genes_rules_hold)
+{
+    setenv(readings[_i].variable, readings[_i].text, 1);
+    load();
+    ck_assert_int_eq(*readings[_i].field, readings[_i].value);
+    ck_assert_str_eq(complaint, "");
+}
+END_TEST
+
+static const struct {
+    const char *variable, *text, *complaint;
+} mistakes[] = {
+    {"DCMF_REDUCE", "PIPE", "option\n  Valid values: AUTO Mpich RIng Rect Binom Tree Ccmi."},
+    {"DCMF_BCAST", "", "Invalid DCMF_BCAST option\n"},
+    {"DCMF_BCAST", "NO", "Invalid"},
+    {"DCMF_BCAST", "NOMPICH", "Invalid"},
+    {"DCMF_ALLGATHER", "ALL", "Invalid"},
+    {"DCMF_NUMCOLORS", "4", "Valid values: 0 to 3"},
+    {"DCMF_COLLECTIVES", "2", "Invalid"},
+    {"DCMF_ALLTOALL_PREMALLOC", "maybe", "Valid values: N or Y"},
+    {"DCMF_TORUS", "2x0x2", "Invalid"},
+    {"DCMF_TORUS", "2x2x", "Invalid"},
+    {"DCMF_TORUS", "2x2x2x2", "Invalid"},
+    {"DCMF_TORUS", "4294967298x1x1", "Invalid"},
+    {"DCMF_ALL_REDUCE", "M",
+     "DCMF_ALL_REDUCE is not a setting, and is ignored. Did you mean DCMF_ALLREDUCE?"},
+    {"DCMF_NUMCOLOURS", "1", "mean DCMF_NUMCOLORS?"},
+    {"DCMF_MAPPING", "XYZT", "mean BG_MAPPING?"},
+    {"dcmf_bcast", "M", "mean DCMF_BCAST?"}};
+
+START_TEST(a_mistake_is_explained_and_changes_nothing)
+{
+    load();
+    MPIR_Settings before = MPIR_cvar;
+    setenv(mistakes[_i].variable, mistakes[_i].text, 1);
+    load();
+    ck_assert_mem_eq(&before, &MPIR_cvar, sizeof before);
+    ck_assert_msg(strstr(complaint, mistakes[_i].complaint), "%s", complaint);
+}
+END_TEST
+
+START_TEST(a_choice_removes_rivals_or_one_backend)
+{
+    for (MPIR_Protocol protocol = IS(MPICH); protocol < MPIR_PROTOCOLS; protocol++) {
+        bool is_tree = protocol == IS(TREE) || protocol == IS(CCMI) || protocol == IS(PIPE);
+        ck_assert(MPIR_cvar_allows(IS(AUTO), protocol));
+        ck_assert(MPIR_cvar_allows(IS(RING), protocol) == (protocol == IS(RING)));
+        ck_assert(MPIR_cvar_allows(-IS(GI), protocol) == (protocol != IS(GI)));
+        ck_assert(MPIR_cvar_allows(-IS(TREE), protocol) == !is_tree);
+    }
+}
+END_TEST
+
 int main(void)
 {
     TCase *cases = tcase_create("settings");
@@ -62,5 +150,9 @@ int main(void)
     tcase_add_loop_test(cases, a_bad_value_is_named_and_keeps_the_default, 0,
                         MPIU_LENGTH(bad_sizes));
     tcase_add_test(cases, the_first_name_wins);
+    tcase_add_loop_test(cases, blue_genes_rules_hold, 0, MPIU_LENGTH(readings));
+    tcase_add_loop_test(cases, a_mistake_is_explained_and_changes_nothing, 0,
+                        MPIU_LENGTH(mistakes));
+    tcase_add_test(cases, a_choice_removes_rivals_or_one_backend);
     return run_test_case(cases);
 }

@@ -47,6 +47,7 @@ KINDS = {
     # Integers of one width
     "int": Kind("int"),
     "logical": Kind("int"),
+    "unsigned": Kind("unsigned"),
     "keyval": Kind("int"),
     "natural": Kind("int", negative="MPI_ERR_ARG"),
     "length": Kind("int", negative="MPI_ERR_COUNT"),
@@ -100,6 +101,7 @@ KINDS = {
     # The row gives the C type: callback(MPI_User_function), c(MPI_T_enum).
     "callback": Kind("", indirect=True),
     "c": Kind(""),
+    "void": Kind("void"),
     "varargs": Kind("..."),
 }
 

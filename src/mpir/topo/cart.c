@@ -1,5 +1,8 @@
 /* cart.c - Cartesian topologies. Ranks are in row-major order: the last coordinate runs fastest. */
+#include "adi/adi.h"
+#include "mpir/topo/fit.h"
 #include "mpir/topo/internal.h"
+#include "util/settings.h"
 
 /* The rank `disp` steps from `rank` along a dimension whose ranks are `stride` apart. */
 static int step_along(const MPIR_Topology *grid, int rank, int dim, int stride, int64_t disp)
@@ -59,20 +62,80 @@ static int count_points(const MPIR_Comm *comm, int ndims, const int dims[], int 
     return MPI_SUCCESS;
 }
 
-int MPIR_Cart_map(const MPIR_Comm *comm, int ndims, const int dims[],
-                  MPIU_UNUSED const int periods[], int *rank)
+/* As topology_attach, for the grid that the group forms. Uses up the reference to the group. */
+static int attach_grid(MPIR_Comm *parent, MPIR_Group *group, int ndims, const int dims[],
+                       const int periods[], const int keep[], MPIR_Comm **out)
 {
-    int points;
-    MPIR_TRY(count_points(comm, ndims, dims, &points));
-    *rank = comm->rank < points ? comm->rank : MPI_UNDEFINED;
+    MPIR_Topology *grid;
+    int err = grid_new(ndims, dims, periods, keep, group->rank, &grid);
+    if (!err)
+        return topology_attach(parent, group, grid, out);
+    MPIR_Group_release(group);
+    return err;
+}
+
+int topology_grid_in_order(MPIR_Comm *parent, const int order[], int points, int ndims,
+                           const int dims[], const int periods[], MPIR_Comm **out)
+{
+    MPIR_Group_builder builder = {.capacity = points};
+    for (int point = 0; point < points; point++)
+        MPIR_Group_add(&builder, MPIR_Comm_peer(parent, order[point]));
+    MPIR_Group *group;
+    MPIR_TRY(MPIR_Group_build(&builder, parent->session, &group));
+    return attach_grid(parent, group, ndims, dims, periods, NULL, out);
+}
+
+/* A grid always takes the communicator's first ranks. */
+static bool may_move(const MPIR_Comm *comm, int points)
+{
+    return MPIR_cvar.topology && MPID_torus.nodes > 1 && comm->rank < points;
+}
+
+/* The communicator's rank for each point. The caller frees it. */
+static int best_order(const MPIR_Comm *comm, int points, int ndims, const int dims[],
+                      const int periods[], int **out)
+{
+    int *order = malloc(points * sizeof *order);
+    Coll_layout *layout = coll_layout_create(&MPID_torus, &comm->peers, points);
+    bool found = order && layout && topology_fit(layout, ndims, dims, periods, order);
+    free(layout);
+    if (!found) {
+        free(order);
+        return MPIR_Error(MPI_ERR_NO_MEM, "no memory to reorder a grid of %d points", points);
+    }
+    *out = order;
     return MPI_SUCCESS;
 }
 
-int MPIR_Cart_create(MPIR_Comm *comm, int ndims, const int dims[], const int periods[],
-                     MPIU_UNUSED int reorder, MPIR_Comm **out)
+int MPIR_Cart_map(const MPIR_Comm *comm, int ndims, const int dims[], const int periods[],
+                  int *rank)
+{
+    int points, *order;
+    MPIR_TRY(count_points(comm, ndims, dims, &points));
+    if (!may_move(comm, points)) {
+        *rank = comm->rank < points ? comm->rank : MPI_UNDEFINED;
+        return MPI_SUCCESS;
+    }
+    MPIR_TRY(best_order(comm, points, ndims, dims, periods, &order));
+    for (int point = 0; point < points; point++)
+        if (order[point] == comm->rank)
+            *rank = point;
+    free(order);
+    return MPI_SUCCESS;
+}
+
+int MPIR_Cart_create(MPIR_Comm *comm, int ndims, const int dims[], const int periods[], int reorder,
+                     MPIR_Comm **out)
 {
     int points;
     MPIR_TRY(count_points(comm, ndims, dims, &points));
+    if (reorder && may_move(comm, points)) {
+        int *order;
+        MPIR_TRY(best_order(comm, points, ndims, dims, periods, &order));
+        int err = topology_grid_in_order(comm, order, points, ndims, dims, periods, out);
+        free(order);
+        return err;
+    }
     MPIR_Topology *grid = NULL;
     if (comm->rank < points)
         MPIR_TRY(grid_new(ndims, dims, periods, NULL, comm->rank, &grid));
@@ -108,14 +171,8 @@ int MPIR_Cart_sub(MPIR_Comm *comm, const int remain_dims[], MPIR_Comm **out)
         MPIR_Group_add(&builder, MPIR_Comm_peer(comm, nth_in_slice(comm, remain_dims, n)));
     MPIR_Group *group;
     MPIR_TRY(MPIR_Group_build(&builder, comm->session, &group));
-
-    MPIR_Topology *slice;
-    int err = grid_new(grid->cart.ndims, grid->cart.dims, grid->cart.periods, remain_dims,
-                       group->rank, &slice);
-    if (!err)
-        return topology_attach(comm, group, slice, out);
-    MPIR_Group_release(group);
-    return err;
+    return attach_grid(comm, group, grid->cart.ndims, grid->cart.dims, grid->cart.periods,
+                       remain_dims, out);
 }
 
 /* ---- Queries */

@@ -13,6 +13,10 @@ int topology_attach(MPIR_Comm *parent, MPIR_Group *group, MPIR_Topology *topolog
 /* As topology_attach, for the first `size` ranks of the parent. */
 int topology_attach_to_first(MPIR_Comm *parent, int size, MPIR_Topology *topology, MPIR_Comm **out);
 
+/* Collective: a grid whose point i is the parent's rank order[i]. */
+int topology_grid_in_order(MPIR_Comm *parent, const int order[], int points, int ndims,
+                           const int dims[], const int periods[], MPIR_Comm **out);
+
 /* The communicator's topology, which must be of that kind. */
 int topology_of(const MPIR_Comm *comm, int kind, const MPIR_Topology **out);
 

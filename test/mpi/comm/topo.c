@@ -88,7 +88,8 @@ static void cartesian(Grid grid)
     int rank, coords[3];
     MPI_Comm cart;
     MPI_Cart_map(MPI_COMM_WORLD, 3, grid.dims, grid.periods, &rank);
-    EXPECT_EQ(rank, world_rank < grid.size ? world_rank : MPI_UNDEFINED);
+    if (is_one_node() || world_rank >= grid.size)
+        EXPECT_EQ(rank, world_rank < grid.size ? world_rank : MPI_UNDEFINED);
     MPI_Cart_create(MPI_COMM_WORLD, 3, grid.dims, grid.periods, false, &cart);
     if (world_rank >= grid.size) {
         EXPECT(cart == MPI_COMM_NULL);
