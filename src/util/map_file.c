@@ -67,17 +67,24 @@ static bool take_heading(Map *map, char *const fields[COLUMNS])
 static int take_coordinate(Map *map, int line, int axis, const char *field)
 {
     char *rest, name = column_names[axis];
-    long value = strtol(field, &rest, 10);
-    if (*rest || value < 0 || value >= MPIR_MOST_EXTENT)
+    double value = strtod(field, &rest); /* numpy.savetxt writes 1 as 1.000e+00 */
+    if (*rest || !(value >= 0 && value < MPIR_MOST_EXTENT) || value != (int)value)
         return FAULT(map, line, "%c is \"%.20s\", but must be a whole number from 0 to %d", name,
                      field, MPIR_MOST_EXTENT - 1);
 
     int limit = axis == MPIU_T ? map->plan->ranks_per_node : map->plan->extent[axis];
     if (limit && value >= limit)
-        return FAULT(map, line, "%c is %ld, but %s allows only 0 to %d", name, value,
+        return FAULT(map, line, "%c is %.0f, but %s allows only 0 to %d", name, value,
                      axis == MPIU_T ? "DCMF_RANKS_PER_NODE" : "DCMF_TORUS", limit - 1);
     map->torus->sites[map->rows].at[axis] = (int)value;
     return MPI_SUCCESS;
+}
+
+/* Taken for a remark, #N/A or #REF! would shift all later ranks. */
+static bool is_error_cell(const char *text)
+{
+    char last[2];
+    return strncmp(text, "#N/A", 4) == 0 || sscanf(text, "#%*[A-Z/0]%1[!?]", last) == 1;
 }
 
 static int take_line(Map *map, int line, char *text)
@@ -85,6 +92,10 @@ static int take_line(Map *map, int line, char *text)
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
         text += strlen(byte_order_mark);
+
+    if (is_error_cell(text))
+        return FAULT(map, line, "%.*s is a spreadsheet's error value",
+                     (int)strcspn(text, ",;\t\r\n"), text);
 
     char *fields[COLUMNS];
     int count = split(text, fields);

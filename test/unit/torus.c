@@ -110,6 +110,7 @@ static const char *const one_map[] = {
     "1 0 2 1\n0 0 0 0\n1 0 2 0\n",
     "1 0 2 1\r\n0 0 0 0\r\n1 0 2 0",
     "\xef\xbb\xbf# by hand\n\n  1\t0\t2\t1  # first\n0 0 0 0\n\n+1 00 2 0\n",
+    "1.000e+00 0.0 2 1\n0 0 0 0\n1 0 2 0\n",
     "x,y,z,t\n1,0,2,1\n,,,\n0,0,0,0\n1,0,2,0,\n",
     "\"T\";\"X\";\"Y\";\"Z\"\n1;1;0;2\n0;0;0;0\n0;1;0;2\n",
     "1 0 2 1\n0 0 0 0\n1 0 2 0\n9 9 9 9\n"};
@@ -134,6 +135,8 @@ static const struct {
     {"0 0 0 0 0 0\n", "line 1: expected the 4 fields x y z t but found 6", {0}},
     {"0,,0,0,0\n", "line 1: field 2 is empty", {0}},
     {"0 0 1.5 0\n", "line 1: z is \"1.5\"", {0}},
+    {"#REF!,0,0,0\n", "line 1: #REF! is a spreadsheet", {0}},
+    {"0 0 0 nan\n", "line 1: t is \"nan\"", {0}},
     {"0 -1 0 0\n", "line 1: y is \"-1\"", {0}},
     {"99999999999999999999 0 0 0\n", "line 1: x is \"9999", {0}},
     {"0 0 0 1\n#\n0 0 0 1\n", "line 3: rank 1 has the same place as rank 0 on line 1", {0}},

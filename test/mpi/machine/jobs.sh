@@ -45,7 +45,8 @@ run "$refused" env BG_MAPPING=map "$MPIEXEC" -n 2 "$program"
 output_has "BG_MAPPING: map, line 2: rank 1 is not in the node of rank 0"
 
 echo "Hosts are nodes and psets"
-run 0 "$MPIEXEC" -launcher-exec "'$SRCDIR/test/launch/mock-ssh'" -hosts n1:2,n2:2 "$program"
+run 0 env FI_PROVIDER=tcp FI_TCP_IFACE=lo \
+    "$MPIEXEC" -launcher-exec "'$SRCDIR/test/launch/mock-ssh'" -hosts n1:2,n2:2 "$program"
 has_line "xyzt 0000 0001 1000 1001"
 has_line "same 0 0 2 2"
 has_line "diff 0 1 0 1"
