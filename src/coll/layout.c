@@ -16,7 +16,7 @@ static int cell_at(const Coll_layout *layout, Coll_point point)
 Coll_point coll_point_of(const Coll_layout *layout, int node)
 {
     const int *extent = layout->extent, *stride = layout->node_stride;
-    if (!layout->tables.cell_of)
+    if (!layout->tables.node_of)
         return (Coll_point){{node / stride[0] % extent[0], node / stride[1] % extent[1],
                              node / stride[2] % extent[2]}};
     int cell = layout->tables.cell_of[node];
@@ -26,7 +26,7 @@ Coll_point coll_point_of(const Coll_layout *layout, int node)
 
 int coll_node_at(const Coll_layout *layout, Coll_point point)
 {
-    if (layout->tables.node_in)
+    if (layout->tables.node_of)
         return layout->tables.node_in[cell_at(layout, point)];
     const int *stride = layout->node_stride;
     return point.at[0] * stride[0] + point.at[1] * stride[1] + point.at[2] * stride[2];

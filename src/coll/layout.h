@@ -55,14 +55,14 @@ static inline int coll_node_of(const Coll_layout *layout, int rank)
 
 static inline int coll_place_of(const Coll_layout *layout, int rank)
 {
-    if (layout->tables.place_of)
+    if (layout->tables.node_of)
         return layout->tables.place_of[rank];
     return rank / layout->place_stride % layout->places;
 }
 
 static inline int coll_rank_at(const Coll_layout *layout, int node, int place)
 {
-    if (layout->tables.members)
+    if (layout->tables.node_of)
         return layout->tables.members[layout->tables.starts[node] + place];
     int stride = layout->place_stride;
     return (node / stride * layout->places + place) * stride + node % stride;
@@ -75,7 +75,7 @@ static inline int coll_leader(const Coll_layout *layout, int node)
 
 static inline int coll_node_size(const Coll_layout *layout, int node)
 {
-    if (layout->tables.starts)
+    if (layout->tables.node_of)
         return layout->tables.starts[node + 1] - layout->tables.starts[node];
     int room = (layout->size - 1 - coll_leader(layout, node)) / layout->place_stride + 1;
     return MPIU_MIN(layout->places, room);

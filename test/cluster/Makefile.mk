@@ -2,6 +2,7 @@ CLUSTER_TESTS = test/cluster/ssh.sh
 CLUSTER_TESTS += test/cluster/openmpi.sh test/cluster/slurm_mpiexec.sh test/cluster/slurm_pmix.sh \
 	test/cluster/slurm_srun.sh
 CLUSTER_TESTS += test/cluster/slurm_links.sh
+CLUSTER_TESTS += test/cluster/torus.sh
 TESTS += $(CLUSTER_TESTS)
 EXTRA_DIST += $(CLUSTER_TESTS) test/cluster/cluster.sh
 EXTRA_DIST += test/cluster/foreign.sh test/cluster/slurm_cluster.sh

@@ -43,11 +43,3 @@ has_line "grid 0 1 2 3 -1"
 has_line "unfilled 0 1 2 3 4"
 run "$refused" env BG_MAPPING=map "$MPIEXEC" -n 2 "$program"
 output_has "BG_MAPPING: map, line 2: rank 1 is not in the node of rank 0"
-
-echo "Hosts are nodes and psets"
-run 0 env FI_PROVIDER=tcp FI_TCP_IFACE=lo \
-    "$MPIEXEC" -launcher-exec "'$SRCDIR/test/launch/mock-ssh'" -hosts n1:2,n2:2 "$program"
-has_line "xyzt 0000 0001 1000 1001"
-has_line "same 0 0 2 2"
-has_line "diff 0 1 0 1"
-has_line "tzyx 0 2 1 3"
