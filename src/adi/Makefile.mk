@@ -35,6 +35,7 @@ libcore_la_SOURCES += \
 	src/adi/request.h \
 	src/adi/send.c \
 	src/adi/send.h \
+	src/adi/shm/cells.h \
 	src/adi/shm/doorbell.c \
 	src/adi/shm/doorbell.h \
 	src/adi/shm/ring.h \

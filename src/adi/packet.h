@@ -37,6 +37,7 @@ typedef struct {
             uint64_t bytes;
             uint32_t send_ticket, recv_ticket; /* 0 is no ticket */
             uint32_t direct; /* the data could go, or shall go, from buffer to buffer */
+            uint32_t cell;   /* the transport's */
         };
     };
 } MPID_Packet;
@@ -47,5 +48,5 @@ _Static_assert(sizeof(MPID_Packet) == MPIU_CACHE_LINE, "a packet is one cache li
 typedef struct {
     MPID_Packet *packet;
     char *data;
-    uint32_t stamp;
+    uint32_t stamp, cell;
 } MPID_Room;

@@ -33,9 +33,8 @@ MPIU_INLINE void deliver(MPID_Peer *peer, Ring_end *reader, const MPID_Room *roo
         recv_short(peer, room->packet);
         shm_consume(&peer->shm, reader, 0);
     } else {
-        uint32_t data_bytes = room->packet->length;
-        recv_packet(peer, room->packet, room->data);
-        shm_consume(&peer->shm, reader, data_bytes);
+        recv_packet(peer, room->packet, shm_data(room));
+        shm_consume_data(&peer->shm, reader, room->packet);
     }
 }
 
@@ -183,8 +182,14 @@ MPIU_INLINE bool take_from_ring(MPID_Peer *peer, MPID_Envelope pattern, const MP
         return false;
 
     *status = (MPID_Status){packet->envelope.source, packet->envelope.tag, length};
-    recv_store(buffer, 0, length, is_short ? packet->payload : room.data);
-    bool made_room = shm_consume(&peer->shm, &peer->shm.reader, is_short ? 0 : length);
+    bool made_room;
+    if (likely(is_short)) {
+        recv_store(buffer, 0, MPIU_MIN(length, MPIU_SHORT_COPY), packet->payload);
+        made_room = shm_consume(&peer->shm, &peer->shm.reader, 0);
+    } else {
+        recv_store(buffer, 0, length, shm_data(&room));
+        made_room = shm_consume_data(&peer->shm, &peer->shm.reader, packet);
+    }
     recv_owe_credit(peer, length);
 
     /* Now and then, so that a steady stream cannot starve the other peers. */

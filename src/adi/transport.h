@@ -3,14 +3,15 @@
 
 #include "adi/peer.h"
 
-/* Several packets let the receiver copy out while the sender copies in, but each has its cost. */
+/* In shared memory, several packets let the receiver copy out while the sender copies in. */
 MPIU_INLINE uint32_t transport_data_per_packet(const MPID_Peer *peer, size_t message_bytes)
 {
-    const size_t least = 16 << 10, page = 4096;
+    const size_t page = 4096;
     if (peer->is_remote)
         return ofi_most_data;
-    size_t third = MPIU_ROUND_UP(message_bytes / 3, page);
-    return (uint32_t)MPIU_MIN(MPIU_MAX(third, least), RING_MAX_DATA);
+    if (message_bytes <= RING_MAX_DATA)
+        return RING_MAX_DATA;
+    return (uint32_t)MPIU_MIN(MPIU_ROUND_UP(message_bytes / 3, page), RING_MAX_DATA);
 }
 
 /* False if there is no room yet. */

@@ -213,7 +213,7 @@ bool ofi_reserve(MPID_Peer *peer, uint32_t data_bytes, MPID_Room *room)
     /* So that no stale memory travels in the gaps. */
     memset(packet, 0, sizeof *packet);
     memset(&packet[space / sizeof *packet - 1], 0, sizeof *packet);
-    *room = (MPID_Room){packet, (char *)(packet + 1), 0};
+    *room = (MPID_Room){packet, (char *)(packet + 1), 0, 0};
     return true;
 }
 

@@ -66,7 +66,7 @@ MPIU_INLINE Ring_position ring_after(Ring_position at, uint32_t data_bytes)
 MPIU_INLINE MPID_Room ring_room_at(Ring *ring, Ring_position at)
 {
     return (MPID_Room){&ring->slots[at.slot % RING_SLOTS], &ring->data[at.data % RING_DATA_BYTES],
-                       at.slot + 1};
+                       at.slot + 1, 0};
 }
 
 MPIU_INLINE bool ring_fits(Ring_position end, Ring_position freed, uint32_t data_bytes)

@@ -19,12 +19,13 @@ enum {
     PERIOD = 1024        /* queued packets between looks at who deserves a ring */
 };
 
-/* The segment: this header, then each rank's inbox. */
+/* The segment: this header, then each rank's inbox, then each rank's cells. */
 typedef struct {
     _Alignas(4096) int rings; /* in each inbox */
 } Node;
 
 Shm_receiver shm_receiver;
+Cell_holder cell_holder;
 
 static Node *node;
 static uint32_t period, queued_in_period, most_from_one_sender;
@@ -44,7 +45,8 @@ int shm_offer(void)
     if (MPIU_job.rank != MPID_placement.node_leader)
         return MPI_SUCCESS;
     int ranks = MPID_placement.node_size, rings = (int)MPIU_MIN(MPIR_cvar.rings, ranks);
-    MPIR_TRY(segment_offer(sizeof(Node) + ranks * inbox_bytes(rings), (void **)&node));
+    MPIR_TRY(segment_offer(sizeof(Node) + ranks * (inbox_bytes(rings) + sizeof(Cell_home)),
+                           (void **)&node));
     node->rings = rings;
     return MPI_SUCCESS;
 }
@@ -53,6 +55,9 @@ int shm_attach(void)
 {
     MPIR_TRY(MPIU_job.rank == MPID_placement.node_leader ? segment_hand_out()
                                                          : segment_fetch((void **)&node));
+    char *past_inboxes = (char *)(node + 1) + MPID_placement.node_size * inbox_bytes(node->rings);
+    cell_holder.homes = (Cell_home *)past_inboxes;
+    cell_holder.own_seat = (uint32_t)node_seat_of(MPIU_job.rank);
     shm_receiver.inbox = inbox_of(MPIU_job.rank);
     shm_receiver.queue = ring_open(&shm_receiver.inbox->queue);
     return MPI_SUCCESS;

@@ -8,8 +8,8 @@
  */
 #pragma once
 
+#include "adi/shm/cells.h"
 #include "adi/shm/doorbell.h"
-#include "adi/shm/ring.h"
 
 enum {
     SHM_MOST_RINGS = 64
@@ -60,8 +60,16 @@ MPIU_INLINE bool shm_reserve_in_ring(Shm_link *link, uint32_t data_bytes, MPID_R
 /* False if there is no room yet. */
 MPIU_INLINE bool shm_reserve(Shm_link *link, uint32_t data_bytes, MPID_Room *room)
 {
-    return likely(link->writer.ring) ? ring_reserve(&link->writer, data_bytes, room)
-                                     : shm_reserve_in_queue(link, data_bytes, room);
+    uint32_t cell = data_bytes > RING_SMALL_DATA ? cell_take() : 0, in_ring = cell ? 0 : data_bytes;
+    bool reserved = likely(link->writer.ring) ? ring_reserve(&link->writer, in_ring, room)
+                                              : shm_reserve_in_queue(link, in_ring, room);
+    if (cell && reserved) {
+        room->cell = cell;
+        room->data = cell_data(cell);
+    } else if (cell) {
+        cell_keep(cell);
+    }
+    return reserved;
 }
 
 MPIU_INLINE void shm_publish(const Shm_link *link, const MPID_Room *room)
@@ -82,8 +90,10 @@ MPIU_INLINE void shm_fill(const MPID_Room *room, const MPIU_Buffer *buffer, size
 
 MPIU_INLINE void shm_publish_data(const Shm_link *link, const MPID_Room *room, uint32_t data_bytes)
 {
+    if (data_bytes)
+        room->packet->cell = room->cell;
     shm_publish(link, room);
-    if (link->writer.ring)
+    if (link->writer.ring && !room->cell)
         ring_expect_data(&link->writer, data_bytes);
 }
 
@@ -102,6 +112,20 @@ MPIU_INLINE bool shm_consume(const Shm_link *link, Ring_end *reader, uint32_t da
         return false;
     doorbell_ring(&link->inbox->doorbell);
     return true;
+}
+
+/* These two are for any packet but a short one. */
+MPIU_INLINE const char *shm_data(const MPID_Room *room)
+{
+    return room->packet->length && room->packet->cell ? cell_data(room->packet->cell) : room->data;
+}
+
+MPIU_INLINE bool shm_consume_data(const Shm_link *link, Ring_end *reader, const MPID_Packet *packet)
+{
+    if (!packet->length || !packet->cell)
+        return shm_consume(link, reader, packet->length);
+    cell_keep(packet->cell);
+    return shm_consume(link, reader, 0);
 }
 
 /* Acts on a packet from the queue whose kind is the transport's. False if it must wait until the
