@@ -157,9 +157,13 @@ MPIU_INLINE bool await_packet(const MPID_Peer *peer, const MPID_Room *room)
         return true;
     if (unlikely(MPID_bias.by_mutex) && MPID_lock_is_contended())
         return false;
-    for (int spins = MPID_waiting.ring_spins; spins && !has_other_work(peer); spins--)
-        if (ring_is_published(room))
+    for (int spins = MPID_waiting.ring_spins; spins && !has_other_work(peer); spins--) {
+        if (ring_is_published(room)) {
+            if (room->packet->kind == MPID_PACKET_SHORT)
+                shm_expect_reply(&peer->shm);
             return true;
+        }
+    }
     return false;
 }
 

@@ -97,6 +97,14 @@ MPIU_INLINE void shm_publish_data(const Shm_link *link, const MPID_Room *room, u
         ring_expect_data(&link->writer, data_bytes);
 }
 
+/* A short message that had to be waited for is often answered at once. The slot for that is in the
+ * peer's cache, as it polls; fetching it can overlap the way back through the caller. */
+MPIU_INLINE void shm_expect_reply(const Shm_link *link)
+{
+    if (link->writer.ring)
+        MPIU_prefetch_to_write(ring_next(&link->writer).packet);
+}
+
 /* ---- Receiving */
 
 MPIU_INLINE bool shm_peek(const Ring_end *reader, MPID_Room *room)
