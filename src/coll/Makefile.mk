@@ -15,6 +15,7 @@ libcore_la_SOURCES += \
 	src/coll/generic/halving.c \
 	src/coll/generic/inter.c \
 	src/coll/generic/levels.h \
+	src/coll/generic/nodes.c \
 	src/coll/generic/protocols.c \
 	src/coll/generic/ring.c \
 	src/coll/generic/star.c \
@@ -25,6 +26,17 @@ libcore_la_SOURCES += \
 	src/coll/memory.c \
 	src/coll/memory.h \
 	src/coll/names.h \
+	src/coll/nest.c \
+	src/coll/nest.h \
+	src/coll/networks/binomial.c \
+	src/coll/networks/composed.c \
+	src/coll/networks/gi.c \
+	src/coll/networks/networks.h \
+	src/coll/networks/rectangle.c \
+	src/coll/networks/route.c \
+	src/coll/networks/route.h \
+	src/coll/networks/torus.c \
+	src/coll/networks/tree.c \
 	src/coll/problem.h \
 	src/coll/reduce_typed.c \
 	src/coll/reductions.c \
@@ -36,4 +48,6 @@ libcore_la_SOURCES += \
 	src/coll/run.h \
 	src/coll/schedule.h \
 	src/coll/selector.c \
-	src/coll/selector.h
+	src/coll/selector.h \
+	src/coll/team.c \
+	src/coll/team.h

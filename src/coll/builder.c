@@ -18,8 +18,8 @@ static Coll_slots slot_bit(int slot)
 
 static bool overlap(Span one, Span other)
 {
-    return one.area == other.area && one.offset < other.offset + other.bytes &&
-           other.offset < one.offset + one.bytes;
+    return one.area == other.area && one.bytes && other.bytes &&
+           one.offset < other.offset + other.bytes && other.offset < one.offset + one.bytes;
 }
 
 static Coll_slots touching(const Sched *s, Coll_slots among, Span span)
@@ -99,7 +99,7 @@ static int free_slot(Sched *s)
 /* Gives the transfer's slot, if there is one. */
 static Coll_slots transfer(Sched *s, Coll_action action, int peer, int source, Span data)
 {
-    if (!data.bytes && s->problem->kind != COLL_BARRIER)
+    if (!data.bytes && s->schedule->problem.kind != COLL_BARRIER)
         return 0;
     int slot = free_slot(s);
     Coll_step step = {.action = action, .slot = slot, .peer = peer, .source = source, .data = data};
@@ -111,19 +111,45 @@ static Coll_slots transfer(Sched *s, Coll_action action, int peer, int source, S
     return slot_bit(slot);
 }
 
+void sched_among(Sched *s, const Team *team)
+{
+    s->team = team;
+    s->rank = team ? team->rank : s->problem->shape.rank;
+    s->size = team ? team->size : s->problem->shape.size;
+}
+
+static int rank_in_call(const Sched *s, int peer)
+{
+    return s->team ? s->team->member(s->team, peer) : peer;
+}
+
 void sched_send(Sched *s, int peer, Span data)
 {
-    int source = peer < s->size ? s->rank : s->problem->shape.remote_size + s->rank;
+    const Coll_shape *shape = &s->schedule->problem.shape;
+    peer = rank_in_call(s, peer);
+    int source = peer < shape->size ? shape->rank : shape->remote_size + shape->rank;
     will_read(s, data);
     transfer(s, data.bytes == COLL_WHOLE ? STEP_SEND_WHOLE : STEP_SEND, peer, source, data);
 }
 
-void sched_recv(Sched *s, int peer, Span data)
+static Coll_slots post(Sched *s, int peer, Span data)
 {
+    peer = rank_in_call(s, peer);
     will_write(s, data);
     Coll_action action = data.bytes == COLL_WHOLE ? STEP_POST_WHOLE : STEP_POST;
     Coll_slots slot = transfer(s, action, peer, peer, data);
     s->writing |= slot;
+    return slot;
+}
+
+void sched_post(Sched *s, int peer, Span data)
+{
+    post(s, peer, data);
+}
+
+void sched_recv(Sched *s, int peer, Span data)
+{
+    Coll_slots slot = post(s, peer, data);
     if (data.bytes <= SHORT_MESSAGE)
         settle(s, slot);
 }
@@ -157,26 +183,33 @@ void sched_reduce(Sched *s, Span out, Span left, Span right)
     will_read(s, left);
     will_read(s, right);
     will_write(s, out);
-    append(s, (Coll_step){.action = STEP_REDUCE,
+    append(s, (Coll_step){.action = s->merges ? STEP_MERGE : STEP_REDUCE,
                           .items = out.bytes / s->unit,
                           .data = out,
                           .left = left,
                           .right = right});
 }
 
+void sched_clear(Sched *s, Span span)
+{
+    will_write(s, span);
+    append(s, (Coll_step){.action = STEP_CLEAR, .data = span});
+}
+
 /* ---- Data */
 
 Span sched_scratch(Sched *s, size_t bytes)
 {
-    Span span = {COLL_SCRATCH, s->scratch_top, bytes};
+    Span span = sched_stream(s, COLL_SCRATCH, s->scratch_top, bytes);
     s->scratch_top += MPIU_ROUND_UP(bytes, MPIU_CACHE_LINE);
-    s->schedule->scratch_bytes = MPIU_MAX(s->schedule->scratch_bytes, s->scratch_top);
+    s->schedule->scratch_bytes = MPIU_MAX(s->schedule->scratch_bytes,
+                                          sched_stream(s, COLL_SCRATCH, s->scratch_top, 0).offset);
     return span;
 }
 
 Span sched_vector(const Sched *s, int side)
 {
-    return (Span){side, 0, s->problem->bytes};
+    return sched_stream(s, side, 0, s->problem->bytes);
 }
 
 static size_t block_bytes(const Sched *s, int index)
@@ -193,14 +226,19 @@ Span sched_block(const Sched *s, int side, int index)
         return (Span){COLL_FIRST_BLOCK + index, 0, bytes};
     if (side == COLL_OUTPUT && problem->output_blocks)
         return (Span){COLL_FIRST_BLOCK + problem->input_blocks + index, 0, bytes};
-    return (Span){side, bytes == COLL_WHOLE ? 0 : coll_block_start(problem, index), bytes};
+    return sched_stream(s, side, bytes == COLL_WHOLE ? 0 : coll_block_start(problem, index), bytes);
 }
 
 Span sched_own_block(const Sched *s, int side)
 {
     if (s->problem->in_place)
         return sched_block(s, side == COLL_INPUT ? COLL_OUTPUT : COLL_INPUT, s->rank);
-    return (Span){side, 0, block_bytes(s, s->rank)};
+    return sched_stream(s, side, 0, block_bytes(s, s->rank));
+}
+
+Span sched_scattered_result(const Sched *s)
+{
+    return sched_stream(s, COLL_OUTPUT, 0, block_bytes(s, s->rank));
 }
 
 Span sched_blocks(const Sched *s, Span stream, int origin, int first, int end)
@@ -255,7 +293,7 @@ void fold_add(Sched *s, Fold *fold, Span term)
     }
     bool last = fold->added == fold->terms;
     sched_reduce(s, last ? fold->out : fold->partial, fold->sum, term);
-    if (fold->out.bytes > SHORT_MESSAGE && !s->failed)
+    if (fold->out.bytes > SHORT_MESSAGE && !s->failed && !s->merges)
         mark_feeding(fold, last_step(s) - 1, term);
     fold->sum = fold->partial;
     if (last)
@@ -305,6 +343,7 @@ Coll_schedule *coll_schedule_build(const Coll_problem *problem, const Coll_proto
                .radix = radix,
                .input = problem->in_place ? COLL_OUTPUT : COLL_INPUT,
                .unit = MPIU_MAX(problem->unit, 1),
+               .memory = {{{.area = COLL_SCRATCH}, {.area = COLL_INPUT}, {.area = COLL_OUTPUT}}},
                .schedule = schedule};
     protocol->build(&s);
     settle(&s, s.flying);

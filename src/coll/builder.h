@@ -7,21 +7,37 @@
 #pragma once
 
 #include "coll/schedule.h"
+#include "coll/team.h"
 
 enum {
-    COLL_SEGMENT = 32 << 10 /* a pipeline's step: it stays in the cache, and is sent eagerly */
+    COLL_SEGMENT = 32 << 10,     /* a pipeline's step: it stays in the cache, and is sent eagerly */
+    COLL_FAR_SEGMENT = 256 << 10 /* between nodes: worth a rendezvous, and then sent with no copy */
 };
+
+static inline size_t coll_segment(const Coll_problem *problem)
+{
+    return coll_nodes(problem) > 1 ? COLL_FAR_SEGMENT : COLL_SEGMENT;
+}
+
+/* Where an algorithm's three streams start. A nested one has parts of the call's. */
+typedef struct {
+    Span starts[COLL_FIRST_BLOCK];
+} Sched_memory;
 
 typedef struct Sched {
     const Coll_problem *problem;
-    int rank, size; /* in this rank's own group */
+    int rank, size; /* in this rank's own group, or team */
     int radix;      /* the selector's choice, if the protocol has one */
     int input;      /* COLL_INPUT, or COLL_OUTPUT in place */
     size_t unit;
     size_t scratch_top; /* setting it back frees what was taken since */
     bool failed;        /* memory has run out */
 
+    bool merges; /* reductions are a bitwise or, of scratch memory alone */
+
     /* The rest is the builder's own. */
+    const Team *team;
+    Sched_memory memory;
     Coll_schedule *schedule;
     size_t capacity;
     Coll_slots flying, writing, next_needs;
@@ -32,6 +48,16 @@ typedef struct Sched {
 
 void sched_send(Sched *s, int peer, Span data);
 void sched_recv(Sched *s, int peer, Span data);
+
+/* sched_recv may wait at once for a short message. This waits only when it must. */
+void sched_post(Sched *s, int peer, Span data);
+
+/* From now on ranks are those of the team, which must last that long, or with NULL the problem's.
+ */
+void sched_among(Sched *s, const Team *team);
+
+/* Zeroes scratch memory. */
+void sched_clear(Sched *s, Span span);
 
 /* The spans are the same, and nothing is done, or do not overlap. */
 void sched_copy(Sched *s, Span to, Span from);
@@ -46,6 +72,11 @@ static inline int sched_other(const Sched *s, int rank)
 }
 
 /* ---- Data. `side` is COLL_OUTPUT or s->input. */
+
+static inline Span sched_stream(const Sched *s, int side, size_t offset, size_t bytes)
+{
+    return (Span){s->memory.starts[side].area, s->memory.starts[side].offset + offset, bytes};
+}
 
 Span sched_scratch(Sched *s, size_t bytes);
 
@@ -63,8 +94,11 @@ Span sched_blocks(const Sched *s, Span stream, int origin, int first, int end);
 /* The stream of all this group's blocks. */
 static inline Span sched_all_blocks(const Sched *s, int side)
 {
-    return (Span){side, 0, coll_total_bytes(s->problem)};
+    return sched_stream(s, side, 0, coll_total_bytes(s->problem));
 }
+
+/* This rank's result of a reduce-scatter. In place, it overwrites the start of the input. */
+Span sched_scattered_result(const Sched *s);
 
 size_t sched_largest_block(const Sched *s);
 

@@ -3,6 +3,7 @@
  * Most of their schedules hold no sizes, so one serves whatever counts later calls bring.
  */
 #include "coll/call.h"
+#include "coll/selector.h"
 
 static MPIU_Buffer block_area(const Coll_side *side, int index)
 {
@@ -44,6 +45,17 @@ static void measure(Coll_problem *problem, MPIU_Buffer areas[], size_t starts[])
     }
 }
 
+/* After an error the rank still plays its part, but keeps nothing. */
+static int check_room(MPIU_Buffer *output, size_t bytes)
+{
+    size_t room = output->bytes;
+    if (room >= bytes)
+        return MPI_SUCCESS;
+    *output = (MPIU_Buffer){.bytes = bytes, .layout = &coll_nowhere};
+    return MPIR_Error(MPI_ERR_TRUNCATE, "the root sends %zu bytes where %zu were expected", bytes,
+                      room);
+}
+
 int coll_launch_blocks(Coll_problem problem, bool sized, const Coll_side *input,
                        const Coll_side *output, MPIR_Comm *comm, MPIR_Form form)
 {
@@ -54,11 +66,14 @@ int coll_launch_blocks(Coll_problem problem, bool sized, const Coll_side *input,
         return coll_out_of_memory();
     bind_side(input, &areas[COLL_INPUT], &areas[COLL_FIRST_BLOCK]);
     bind_side(output, &areas[COLL_OUTPUT], &areas[COLL_FIRST_BLOCK + input->blocks]);
-    problem.bytes = COLL_WHOLE;
+    problem.bytes = problem.starts ? 0 : COLL_WHOLE;
     problem.input_blocks = input->blocks;
     problem.output_blocks = output->blocks;
 
     Coll_call call = {.comm = comm, .areas = areas};
+    if (problem.starts && !problem.in_place)
+        call.error = check_room(&areas[COLL_OUTPUT],
+                                problem.starts[comm->rank + 1] - problem.starts[comm->rank]);
     if (sized) {
         if (!problem.in_place)
             call.error = coll_check_own_block(&areas[COLL_INPUT], COLL_INPUT,
@@ -108,6 +123,27 @@ int MPIR_Coll_gatherv(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *s
     return coll_launch_blocks(problem, false, &input, &output, comm, form);
 }
 
+/* To broadcast the blocks, all ranks must learn their sizes before they build a schedule. */
+static int scatter_with_sizes(Coll_problem problem, const Coll_side *input, const Coll_side *output,
+                              MPIR_Comm *comm)
+{
+    size_t bytes = (comm->size + (size_t)1) * sizeof(size_t);
+    size_t *starts = coll_memory_take(COLL_SCATTERV, bytes);
+    if (!starts)
+        return coll_out_of_memory();
+    starts[0] = 0;
+    for (int i = 0; i < input->blocks; i++)
+        starts[i + 1] = starts[i] + block_area(input, i).bytes;
+    problem.starts = starts;
+
+    int err = MPIR_Coll_bcast(starts, (MPI_Count)bytes, MPIR_Datatype_builtin(MPI_BYTE),
+                              problem.root, comm, MPIR_BLOCKING);
+    if (!err)
+        err = coll_launch_blocks(problem, false, input, output, comm, MPIR_BLOCKING);
+    coll_memory_give(COLL_SCATTERV, starts, bytes);
+    return err;
+}
+
 int MPIR_Coll_scatterv(const void *sendbuf, MPIR_Counts sendcounts, MPIR_Counts displs,
                        MPIR_Datatype *sendtype, void *recvbuf, MPI_Count recvcount,
                        MPIR_Datatype *recvtype, int root, MPIR_Comm *comm, MPIR_Form form)
@@ -116,6 +152,9 @@ int MPIR_Coll_scatterv(const void *sendbuf, MPIR_Counts sendcounts, MPIR_Counts 
         .kind = COLL_SCATTERV, .root = root, .in_place = recvbuf == MPI_IN_PLACE};
     Coll_side input = v_side(sendbuf, blocks_at_root(comm, root), sendcounts, displs, sendtype);
     Coll_side output = lone_block(recvbuf, recvcount, recvtype, root);
+    if (unlikely(MPIR_cvar.scatterv == MPIR_PROTOCOL_BCAST) && !form.request && !comm->is_inter &&
+        coll_settings_allow(COLL_SCATTERV, MPIR_PROTOCOL_BCAST))
+        return scatter_with_sizes(problem, &input, &output, comm);
     return coll_launch_blocks(problem, false, &input, &output, comm, form);
 }
 

@@ -235,6 +235,16 @@ static MPIU_NOINLINE void copy_whole_area(Coll_call *call, const Coll_step *step
         MPIU_buffer_copy(to, from, from->bytes);
 }
 
+static MPIU_NOINLINE void clear_or_merge(const MPIU_Buffer *areas, const Coll_step *step)
+{
+    MPIR_Kernel *merge = MPIR_Op_kernel(MPIR_Op_builtin(MPI_BOR), MPIR_Datatype_builtin(MPI_BYTE));
+    char *data = address(areas, &step->data);
+    if (step->action == STEP_CLEAR)
+        memset(data, 0, step->data.bytes);
+    else
+        merge(data, address(areas, &step->left), address(areas, &step->right), step->data.bytes);
+}
+
 /* ---- The loop */
 
 MPIU_INLINE bool is_scattered(const MPIU_Buffer *areas, const Span *span)
@@ -276,6 +286,8 @@ MPIU_INLINE void run_step(Coll_run *run, Coll_call *call, const Coll_step *step,
         send_whole_area(run, step);
     } else if (step->action == STEP_COPY_WHOLE) {
         copy_whole_area(call, step);
+    } else if (step->action == STEP_CLEAR || step->action == STEP_MERGE) {
+        clear_or_merge(areas, step);
     } else if (step->action != STEP_POST_WHOLE || areas[data->area].bytes) {
         start_receive(run, step);
     }

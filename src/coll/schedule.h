@@ -47,7 +47,9 @@ typedef enum {
     STEP_POST,       /* a receive that later steps overlap */
     STEP_SEND_WHOLE, /* these three find their size in the areas */
     STEP_POST_WHOLE,
-    STEP_COPY_WHOLE
+    STEP_COPY_WHOLE,
+    STEP_CLEAR, /* these two touch scratch memory only */
+    STEP_MERGE  /* data = left | right */
 } Coll_action;
 
 /* A rank numbers its own group from 0, and the remote group after it. */

@@ -2,11 +2,27 @@
 #include "coll/selector.h"
 
 #include "coll/generic/generic.h"
+#include "coll/networks/networks.h"
 
 #include <float.h>
 
+#define BY_NODE "an operation that commutes, or consecutive ranks in each node"
+#define BY_AXIS "a rectangle, and an operation that commutes or ranks in the order of the axes"
+
 const Coll_backend coll_backends[MPIR_PROTOCOLS] = {
     [MPIR_PROTOCOL_MPICH] = {generic_protocols, .suits_one_node = true},
+    [MPIR_PROTOCOL_BINOM] = {.protocols = binomial_protocols},
+    [MPIR_PROTOCOL_TREE] = {tree_protocols, .needs = BY_NODE},
+    [MPIR_PROTOCOL_CCMI] = {ccmi_protocols, .needs = BY_NODE},
+    [MPIR_PROTOCOL_PIPE] = {pipe_protocols, .needs = BY_NODE},
+    [MPIR_PROTOCOL_RECT] = {rect_protocols, .needs = BY_AXIS},
+    [MPIR_PROTOCOL_RING] = {ring_protocols, .needs = BY_AXIS},
+    [MPIR_PROTOCOL_TORUS] = {torus_protocols, .needs = "a send buffer, not MPI_IN_PLACE"},
+    [MPIR_PROTOCOL_GI] = {gi_protocols, .needs = "all ranks of the job"},
+    [MPIR_PROTOCOL_ALLREDUCE] = {.protocols = by_allreduce_protocols},
+    [MPIR_PROTOCOL_BCAST] = {by_bcast_protocols, .needs = "the blocking form"},
+    [MPIR_PROTOCOL_ALLTOALL] = {.protocols = by_alltoall_protocols},
+    [MPIR_PROTOCOL_REDUCE] = {.protocols = by_reduce_protocols},
 };
 
 static int64_t setting_for(Coll_kind kind)

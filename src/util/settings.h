@@ -28,7 +28,7 @@ int MPIR_settings_agree(const MPIR_Settings *first);
 /* clang-format off */
 #define MPIR_PROTOCOL_LIST(X) \
     X(AUTO) X(MPICH) X(BINOM) X(TREE) X(CCMI) X(PIPE) X(RECT) X(RING) X(TORUS) X(GI) X(LOCKBOX) \
-    X(ALLREDUCE) X(BCAST) X(ALLTOALL)
+    X(ALLREDUCE) X(BCAST) X(ALLTOALL) X(REDUCE)
 /* clang-format on */
 
 /* The value of a CHOICE is AUTO, the protocol that is forced, or minus one that is ruled out: so

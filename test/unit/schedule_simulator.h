@@ -6,14 +6,24 @@
 #pragma once
 
 #include "coll/schedule.h"
+#include "util/hash.h"
 
 #include <stdlib.h>
 
-/* One unit of data: item `item` of processes `first` to `last`, combined in that order. */
+/* One unit of data: item `item` of some processes from `first` to `last`, combined. */
 typedef struct {
     int item, first, last;
     uint32_t brackets; /* a hash of how they were grouped; 0 in memory that was never written */
+    uint64_t terms;    /* the sum of their fingerprints */
 } Symbol;
+
+static const Symbol zero_bits = {.item = -1, .brackets = 1};
+
+/* The sum of those of processes `first` to `last`. A term lost or repeated gives another. */
+static uint64_t fingerprint(int first, int last)
+{
+    return MPIU_hash(1, last + 1) - MPIU_hash(1, first);
+}
 
 typedef struct {
     Symbol *symbols;
@@ -86,7 +96,7 @@ static void copy_symbols(Area to, Area from)
                 to.symbols[i] = from.symbols[i];
 }
 
-static void reduce_symbols(Area out, Area left, Area right)
+static void reduce_symbols(Area out, Area left, Area right, const Process *process)
 {
     holds((out.symbols == left.symbols || !areas_overlap(out, left)) &&
               (out.symbols == right.symbols || !areas_overlap(out, right)),
@@ -95,8 +105,16 @@ static void reduce_symbols(Area out, Area left, Area right)
     for (int i = 0; i < out.count && !fault; i++) {
         Symbol a = left.symbols[i], b = right.symbols[i];
         holds(a.brackets && b.brackets, "unwritten memory is read");
-        holds(a.item == b.item && a.last + 1 == b.first, "terms are out of order");
-        out.symbols[i] = (Symbol){a.item, a.first, b.last, (a.brackets * 31 + b.brackets) * 6 + 1};
+        if (process->next[-1].action == STEP_MERGE) {
+            holds(a.item == zero_bits.item || b.item == zero_bits.item, "data is merged with data");
+            out.symbols[i] = a.item == zero_bits.item ? b : a;
+            continue;
+        }
+        holds(a.item == b.item, "different items are combined");
+        holds(!process->schedule->problem.ordered || a.last + 1 == b.first,
+              "terms are out of order");
+        out.symbols[i] = (Symbol){a.item, MPIU_MIN(a.first, b.first), MPIU_MAX(a.last, b.last),
+                                  (a.brackets * 31 + b.brackets) * 6 + 1, a.terms + b.terms};
     }
 }
 
@@ -163,10 +181,14 @@ static bool take_step(Process *process)
     if (step->action == STEP_END) {
         holds(!process->flying, "a transfer outlives its schedule");
         process->next = NULL;
-    } else if (step->action == STEP_REDUCE) {
+    } else if (step->action == STEP_CLEAR) {
+        Area area = touch(process, step->data, true);
+        for (int i = 0; i < area.count; i++)
+            area.symbols[i] = zero_bits;
+    } else if (step->action == STEP_REDUCE || step->action == STEP_MERGE) {
         holds(step->items * unit == step->data.bytes, "a reduction miscounts");
         reduce_symbols(touch(process, step->data, true), touch(process, step->left, false),
-                       touch(process, step->right, false));
+                       touch(process, step->right, false), process);
         if (step > process->schedule->steps && step[-1].feeds_next &&
             !span_is(step[-1].data, step->data))
             forget(resolve(process, step[-1].data, true));

@@ -1,438 +1,128 @@
-/* Every protocol, for every collective that it serves, gives what the standard defines. */
+/* Every protocol, for every collective that it serves, gives what the standard defines. With
+ * TEST_BIG=1 it tries every number of ranks, and takes minutes.
+ */
 #include "coll/cache.h"
-#include "coll/selector.h"
 
 #include "run.h"
-#include "schedule_simulator.h"
+#include "schedule_trial.h"
 
-enum {
-    MOST_RANKS = 70,
-    BLOCK_ITEMS = 1 << 10, /* item k of the block for rank r is r * BLOCK_ITEMS + k */
-    MOST_EDGES = 3 * MOST_RANKS
-};
+static bool is_big;
 
-/* One call. Processes are numbered through both groups; a root is in the first. */
-typedef struct {
-    const Coll_protocol *protocol; /* NULL for the selector's choice */
-    int radix;
-    Coll_kind kind;
-    int sizes[2];
-    int root, items;
-    bool in_place, scattered, crowded;
-    void (*sabotage)(Coll_step *step);
-} Trial;
-
-static Trial trial;
-static Process *processes;
-
-static int draw(int bound)
+static void for_each_protocol(Coll_kind kind, void (*test)(Coll_kind, const Coll_protocol *))
 {
-    static uint64_t state;
-    state = state * 6364136223846793005 + 1442695040888963407;
-    return (int)((state >> 33) % (uint64_t)bound);
-}
-
-#define KIND_IS(first, last) (trial.kind >= COLL_##first && trial.kind <= COLL_##last)
-
-static bool is_inter(void)
-{
-    return trial.sizes[1];
-}
-
-static int group_of(int process)
-{
-    return process >= trial.sizes[0];
-}
-
-static int first_of(int group)
-{
-    return group * trial.sizes[0];
-}
-
-static int rank_of(int process)
-{
-    return process - first_of(group_of(process));
-}
-
-static int other_group(int process)
-{
-    return is_inter() && !group_of(process);
-}
-
-/* ---- What the standard says of each kind */
-
-static bool has_root(void)
-{
-    return trial.kind == COLL_BCAST || KIND_IS(GATHER, SCATTERV) || trial.kind == COLL_REDUCE;
-}
-
-static bool is_leaf(int process)
-{
-    return !is_inter() || group_of(process);
-}
-
-/* The items that one process has for another. */
-static int items_between(int from, int to)
-{
-    int varying = trial.kind == COLL_GATHERV || trial.kind == COLL_ALLGATHERV ? from + 1
-                  : trial.kind == COLL_SCATTERV                               ? to + 1
-                  : KIND_IS(ALLTOALLV, ALLTOALLW) ? from + to + (trial.in_place ? 1 : from)
-                                                  : 1;
-    if (is_inter() && (trial.kind == COLL_ALLGATHER || trial.kind == COLL_ALLTOALL))
-        varying += group_of(from);
-    return trial.items * (varying % 3);
-}
-
-/* The items of a reduce-scatter before a rank's block. Both groups have the same total. */
-static int share_start(int group, int rank)
-{
-    int share = trial.items * (is_inter() ? trial.sizes[!group] : 1);
-    bool uneven = trial.kind == COLL_REDUCE_SCATTER && rank < trial.sizes[group];
-    return share * (uneven && rank % 3 == 2 ? rank - 1 : rank);
-}
-
-static Area area_of(int count, bool read_only)
-{
-    return (Area){calloc(count + 1, sizeof(Symbol)), count, read_only};
-}
-
-static void fill(Area area, int first_item, int process)
-{
-    for (int k = 0; k < area.count; k++)
-        area.symbols[k] = (Symbol){first_item + k, process, process, 1};
-}
-
-static void expect(Area area, int count, int first_item, int first, int last)
-{
-    for (int k = 0; k < count; k++) {
-        Symbol got = area.symbols[k];
-        holds(got.brackets && got.item == first_item + k && got.first == first && got.last == last,
-              "a wrong result");
-    }
-}
-
-static int block_count(int process, int side)
-{
-    bool at_root = process == trial.root;
-    bool has = KIND_IS(GATHER, GATHERV)         ? at_root && side == COLL_OUTPUT
-               : KIND_IS(SCATTER, SCATTERV)     ? at_root && side == COLL_INPUT
-               : KIND_IS(ALLGATHER, ALLGATHERV) ? side == COLL_OUTPUT
-                                                : !trial.in_place || side == COLL_OUTPUT;
-    return has ? trial.sizes[other_group(process)] : 0;
-}
-
-static int block_items(int process, int side, int index)
-{
-    int peer = first_of(other_group(process)) + index;
-    return side == COLL_INPUT ? items_between(process, peer) : items_between(peer, process);
-}
-
-static Area block(int process, const Coll_problem *problem, int side, int index)
-{
-    Area *areas = processes[process].areas;
-    if (side == COLL_INPUT ? problem->input_blocks : problem->output_blocks)
-        return areas[COLL_FIRST_BLOCK + (side == COLL_OUTPUT) * problem->input_blocks + index];
-    return (Area){areas[side].symbols + coll_block_start(problem, index) / unit,
-                  block_items(process, side, index), false};
-}
-
-static void set_up_blocks(int process, Coll_problem *problem, size_t starts[])
-{
-    Area *areas = processes[process].areas;
-    bool vw = trial.kind == COLL_GATHERV || trial.kind == COLL_SCATTERV ||
-              trial.kind == COLL_ALLGATHERV || KIND_IS(ALLTOALLV, ALLTOALLW) ||
-              (trial.kind == COLL_ALLTOALL && is_inter());
-    bool sized = vw && !is_inter() &&
-                 (trial.kind == COLL_ALLGATHERV || (trial.in_place && trial.kind > COLL_ALLTOALL));
-    bool apart = vw && (!sized || (trial.scattered && process % 2));
-    problem->bytes = sized ? 0 : vw ? COLL_WHOLE : block_items(process, COLL_OUTPUT, 0) * unit;
-    problem->starts = sized ? starts : NULL;
-    problem->input_blocks = apart * block_count(process, COLL_INPUT);
-    problem->output_blocks = apart * block_count(process, COLL_OUTPUT);
-
-    Area *next = &areas[COLL_FIRST_BLOCK];
-    for (int side = COLL_INPUT; side <= COLL_OUTPUT; side++) {
-        int blocks = block_count(process, side);
-        starts[0] = 0;
-        for (int i = 0; i < blocks; i++) {
-            starts[i + 1] = starts[i] + block_items(process, side, i) * unit;
-            if (apart)
-                *next++ = area_of(block_items(process, side, i), side == COLL_INPUT);
-        }
-        bool lone = !blocks && !problem->in_place && (!has_root() || is_leaf(process)) &&
-                    (side == COLL_OUTPUT) == KIND_IS(SCATTER, SCATTERV);
-        int items = lone ? items_between(process, process) : !apart * (int)(starts[blocks] / unit);
-        areas[side] = area_of(items, side == COLL_INPUT);
-    }
-
-    bool personal = KIND_IS(SCATTER, SCATTERV) || KIND_IS(ALLTOALL, ALLTOALLW);
-    int side = problem->in_place && !KIND_IS(SCATTER, SCATTERV) ? COLL_OUTPUT : COLL_INPUT;
-    for (int i = 0; personal && i < block_count(process, side); i++)
-        fill(block(process, problem, side, i), i * BLOCK_ITEMS, process);
-    if (!personal)
-        fill(problem->in_place ? block(process, problem, side, process) : areas[side], 0, process);
-}
-
-static void check_blocks(int process, const Coll_problem *problem)
-{
-    Area output = processes[process].areas[COLL_OUTPUT];
-    int own_items = rank_of(process) * BLOCK_ITEMS;
-    if (KIND_IS(SCATTER, SCATTERV))
-        expect(output, output.count, own_items, trial.root, trial.root);
-    for (int i = 0; i < block_count(process, COLL_OUTPUT); i++) {
-        int from = first_of(other_group(process)) + i;
-        expect(block(process, problem, COLL_OUTPUT, i), items_between(from, process),
-               trial.kind >= COLL_ALLTOALL ? own_items : 0, from, from);
-    }
-}
-
-static int result_items(int process)
-{
-    int group = group_of(process), rank = rank_of(process);
-    if (KIND_IS(REDUCE_SCATTER, REDUCE_SCATTER_BLOCK))
-        return share_start(group, rank + 1) - share_start(group, rank);
-    bool has = trial.kind == COLL_REDUCE   ? process == trial.root
-               : trial.kind == COLL_BCAST  ? process == trial.root || is_leaf(process)
-               : trial.kind == COLL_EXSCAN ? process > 0
-                                           : trial.kind != COLL_BARRIER;
-    return has * trial.items;
-}
-
-static void set_up_vectors(int process, Coll_problem *problem, size_t starts[])
-{
-    Area *areas = processes[process].areas;
-    int group = group_of(process), items = trial.kind == COLL_BARRIER ? 0 : trial.items;
-    problem->bytes = items * unit;
-    if (KIND_IS(REDUCE_SCATTER, REDUCE_SCATTER_BLOCK)) {
-        for (int rank = 0; rank <= trial.sizes[group]; rank++)
-            starts[rank] = share_start(group, rank) * unit;
-        items = share_start(group, trial.sizes[group]);
-        problem->starts = trial.kind == COLL_REDUCE_SCATTER ? starts : NULL;
-        problem->bytes = problem->starts ? 0 : starts[1];
-    }
-
-    bool broadcasts = KIND_IS(BCAST, BCAST_TO_ALL);
-    bool has_input = broadcasts ? process == trial.root : !has_root() || is_leaf(process);
-    int side = broadcasts || problem->in_place ? COLL_OUTPUT : COLL_INPUT;
-    if (has_input) {
-        areas[side] = area_of(items, broadcasts || side == COLL_INPUT);
-        fill(areas[side], 0, process);
-    }
-    if (!areas[COLL_OUTPUT].symbols)
-        areas[COLL_OUTPUT] = area_of(result_items(process), false);
-}
-
-static void check_vectors(int process)
-{
-    Area output = processes[process].areas[COLL_OUTPUT];
-    int first = first_of(other_group(process)), first_item = 0;
-    int last = first + trial.sizes[other_group(process)] - 1;
-    if (KIND_IS(BCAST, BCAST_TO_ALL))
-        first = last = trial.root;
-    if (KIND_IS(SCAN, EXSCAN))
-        last = process - (trial.kind == COLL_EXSCAN);
-    if (KIND_IS(REDUCE_SCATTER, REDUCE_SCATTER_BLOCK))
-        first_item = share_start(group_of(process), rank_of(process));
-    expect(output, result_items(process), first_item, first, last);
-
-    const Symbol *leaders = processes[first_of(group_of(process))].areas[COLL_OUTPUT].symbols;
-    for (int k = 0; trial.kind == COLL_ALLREDUCE && k < trial.items; k++)
-        holds(output.symbols[k].brackets == leaders[k].brackets, "ranks would differ in bits");
-}
-
-/* Neighbourhoods: each rank has `3 * items` edges to others at irregular distances, some of them
- * repeated or to itself, and lists its sources in rank order. */
-static int destination(int from, int edge)
-{
-    return (from + edge * (1 + from % 3)) % trial.sizes[0];
-}
-
-static void visit_edges(int process, Coll_problem *problem, MPIR_Neighbors *neighbors, int ranks[])
-{
-    Area *blocks = &processes[process].areas[COLL_FIRST_BLOCK];
-    int degree = MPIU_MIN(3 * trial.items, MOST_EDGES), count = degree;
-    for (int edge = 0; problem && edge < degree; edge++) {
-        ranks[edge] = destination(process, edge);
-        fill(blocks[edge] = area_of(1, true), edge, process);
-    }
-    for (int from = 0; from < trial.sizes[0]; from++) {
-        for (int edge = 0; edge < degree; edge++) {
-            if (destination(from, edge) != process)
-                continue;
-            if (problem) {
-                ranks[count] = from;
-                blocks[count] = area_of(1, false);
-            } else {
-                expect(blocks[count], 1, edge, from, from);
-            }
-            count++;
+    for (int backend = 0; backend < MPIR_PROTOCOLS; backend++) {
+        const Coll_protocol *protocol = coll_backends[backend].protocols;
+        for (; protocol && protocol->name; protocol++) {
+            const char *keyword = MPIR_protocol_names[backend];
+            ck_assert_int_eq(strncasecmp(protocol->name, keyword, strlen(keyword)), 0);
+            if (protocol->kinds >> kind & 1)
+                test(kind, protocol);
         }
     }
-    if (problem) {
-        *neighbors = (MPIR_Neighbors){count - degree, degree, ranks + degree, ranks, false};
-        problem->neighbors = neighbors;
-        problem->bytes = COLL_WHOLE;
-        problem->input_blocks = degree;
-        problem->output_blocks = count - degree;
+}
+
+static void on_any_layout(Coll_kind kind, const Coll_protocol *protocol)
+{
+    const int radices[] = {2, 3, 0, COLL_MAX_RADIX};
+    bool skips = protocol->inter || !is_big;
+    int runs = 0;
+    for (int size = 1; size <= MOST_RANKS; size += skips ? 1 + size / 8 : 1) {
+        int turns = size < 10 ? 24 : is_big ? 8 : size < 40 ? 4 : 1;
+        for (int turn = 0; turn < turns; turn++) {
+            draw_trial(kind, size, protocol->inter);
+            int radix = radices[(size + turn) % 4];
+            trial.protocol = protocol;
+            trial.radix = radix ? radix : 4 + draw(12);
+            MPIR_cvar.colors = draw(4);
+            runs += passes();
+        }
     }
-}
-
-/* ---- Running a trial */
-
-static int most_areas(void)
-{
-    int edges = trial.kind >= COLL_NEIGHBOR_ALLGATHER ? 8 * MOST_EDGES : 0;
-    return COLL_FIRST_BLOCK + 2 * (trial.sizes[0] + trial.sizes[1]) + edges;
-}
-
-static Coll_problem problem_of(int process)
-{
-    int group = group_of(process);
-    Coll_problem problem = {
-        .shape = {rank_of(process), trial.sizes[group], trial.sizes[!group], trial.crowded, 0},
-        .kind = trial.kind,
-        .in_place = trial.in_place && (!has_root() || process == trial.root),
-        .unit = unit};
-    if (has_root())
-        problem.root = is_leaf(process)        ? trial.root
-                       : process == trial.root ? MPI_ROOT
-                                               : MPI_PROC_NULL;
-    if (trial.kind == COLL_BCAST_TO_ALL)
-        problem.in_place = is_inter() && !group;
-    return problem;
-}
-
-/* False if the protocol cannot serve the trial. */
-static bool set_up(int process)
-{
-    static size_t starts[1 << 13];
-    static int ranks[8 * MOST_EDGES];
-    static Coll_choice first_choice;
-    Process *self = &processes[process];
-    Coll_problem problem = problem_of(process);
-    MPIR_Neighbors neighbors;
-    self->areas = calloc(most_areas(), sizeof(Area));
-    self->group = &processes[first_of(group_of(process))];
-    self->remote_group = &processes[first_of(other_group(process))];
-    if (trial.kind >= COLL_NEIGHBOR_ALLGATHER)
-        visit_edges(process, &problem, &neighbors, ranks);
-    else if (KIND_IS(GATHER, ALLTOALLW))
-        set_up_blocks(process, &problem, starts);
-    else
-        set_up_vectors(process, &problem, starts);
-
-    Coll_choice choice = {.protocol = trial.protocol, .radix = trial.radix};
-    if (!choice.protocol)
-        choice = coll_select(&problem);
-    if (!coll_can_serve(choice.protocol, &problem)) {
-        holds(process == 0, "ranks differ on eligibility");
-        return false;
-    }
-    if (rank_of(process) == 0)
-        first_choice = choice;
-    holds(choice.protocol == first_choice.protocol && choice.radix == first_choice.radix,
-          "ranks choose differently");
-
-    self->schedule = coll_schedule_build(&problem, choice.protocol, choice.radix);
-    self->next = self->schedule->steps;
-    self->areas[COLL_SCRATCH] = area_of((int)(self->schedule->scratch_bytes / unit), false);
-    for (size_t i = 0; trial.sabotage && i < self->schedule->step_count; i++)
-        trial.sabotage(&self->schedule->steps[i]);
-    return true;
-}
-
-static void run_and_check(int count)
-{
-    if (trial.kind == COLL_BARRIER) {
-        int late = draw(count);
-        simulate(processes, count, late);
-        for (int i = 0; i < count; i++)
-            holds(processes[i].next || (is_inter() && group_of(i) == group_of(late)),
-                  "a barrier is left early");
-    }
-    holds(simulate(processes, count, -1) == count, "a deadlock");
-    for (int i = 0; i < count && !fault; i++) {
-        if (trial.kind >= COLL_NEIGHBOR_ALLGATHER)
-            visit_edges(i, NULL, NULL, NULL);
-        else if (KIND_IS(GATHER, ALLTOALLW))
-            check_blocks(i, &processes[i].schedule->problem);
-        else
-            check_vectors(i);
-    }
-}
-
-/* True if it ran. Sets `fault`. */
-static bool run_trial(void)
-{
-    int count = trial.sizes[0] + trial.sizes[1], ready = 0;
-    fault = NULL;
-    processes = calloc(count, sizeof *processes);
-    while (ready < count && !fault && set_up(ready))
-        ready++;
-    if (ready == count && !fault)
-        run_and_check(count);
-
-    for (Process *process = processes; process < processes + count; process++) {
-        for (int area = 0; process->areas && area < most_areas(); area++)
-            free(process->areas[area].symbols);
-        free(process->areas);
-        if (process->schedule)
-            coll_schedule_release(process->schedule);
-    }
-    free(processes);
-    return ready == count;
-}
-
-static bool passes(void)
-{
-    bool ran = run_trial();
-    if (fault)
-        ck_abort_msg("%s: %s, kind %d, radix %d, %d + %d ranks, root %d, %d items of %zu bytes%s",
-                     fault, trial.protocol ? trial.protocol->name : "selected", trial.kind,
-                     trial.radix, trial.sizes[0], trial.sizes[1], trial.root, trial.items, unit,
-                     trial.in_place ? ", in place" : "");
-    return ran;
-}
-
-/* Short units reach the blocking receives, and long ones the segments and chunks. */
-static void draw_trial(Coll_kind kind, int size, bool inter)
-{
-    trial = (Trial){.kind = kind, .sizes = {size, inter ? 1 + draw(2 * size) : 0}};
-    trial.root = has_root() ? draw(size) : 0;
-    trial.in_place = !inter && KIND_IS(GATHER, EXSCAN) && draw(2);
-    trial.scattered = draw(2);
-    trial.crowded = draw(2);
-    unit = draw(2) ? 64 : COLL_SEGMENT / 2;
-
-    bool one_vector = KIND_IS(BCAST, BCAST_TO_ALL) || KIND_IS(REDUCE, ALLREDUCE);
-    bool many_edges = kind == COLL_NEIGHBOR_ALLTOALL;
-    int most = (one_vector || many_edges) && draw(2) ? 5 * size : inter ? 2 : 5;
-    trial.items = draw(20) ? 1 + draw(most) : 0;
+    ck_assert_msg(runs > 10, "%s ran only %d times", protocol->name, runs);
 }
 
 START_TEST(every_protocol)
 {
-    Coll_kind kind = _i;
-    const int radices[] = {2, 3, 0, COLL_MAX_RADIX};
-    for (int backend = 0; backend < MPIR_PROTOCOLS; backend++) {
-        const Coll_protocol *protocol = coll_backends[backend].protocols;
-        for (; protocol && protocol->name; protocol++) {
-            if (!(protocol->kinds >> kind & 1))
-                continue;
-            int runs = 0;
-            for (int size = 1; size <= MOST_RANKS; size += protocol->inter ? 1 + size / 8 : 1) {
-                for (int turn = 0; turn < (size < 10 ? 24 : protocol->has_radix ? 4 : 2); turn++) {
-                    draw_trial(kind, size, protocol->inter);
-                    trial.protocol = protocol;
-                    trial.radix = radices[turn % 4] ? radices[turn % 4] : 4 + draw(12);
-                    runs += passes();
-                }
-            }
-            ck_assert_int_gt(runs, MOST_RANKS / 2);
-        }
-    }
+    for_each_protocol(_i, on_any_layout);
 }
 END_TEST
+
+/* Collectives of blocks have a symbol for each pair of ranks, so they get fewer ranks. */
+static void on_a_large_machine(Coll_kind kind, const Coll_protocol *protocol)
+{
+    if (protocol->inter)
+        return;
+    draw_trial(kind, 1, false);
+    bool has_pairs = KIND_IS(GATHER, ALLTOALLW) || KIND_IS(REDUCE_SCATTER, REDUCE_SCATTER_BLOCK);
+    if (has_pairs && !is_big)
+        return;
+    bool has_steps_for_pairs = has_pairs && !has_root();
+    Coll_layout layout = coll_layout_box(has_steps_for_pairs ? 4 : 16, 8, 8, 4);
+    trial = (Trial){protocol, 2 + draw(3), kind, {layout.size}, .items = 1, .layout = &layout};
+    trial.root = has_root() ? draw(layout.size) : 0;
+    trial.ordered = KIND_IS(REDUCE, EXSCAN);
+    trial.in_place = !strcmp(protocol->name, "mpich-swap");
+    unit = 64;
+    ck_assert_msg(passes() || !strcmp(protocol->name, "mpich-star"), "%s", protocol->name);
+}
+
+START_TEST(thousands_of_ranks)
+{
+    for_each_protocol(_i, on_a_large_machine);
+}
+END_TEST
+
+/* ---- Rectangles */
+
+static int sends_along[MPIU_AXES], longest_hop;
+
+static void follow_message(int process, const Coll_step *step)
+{
+    if (!is_send(step))
+        return;
+    const Coll_layout *layout = trial.layout;
+    Coll_point from = coll_point_of(layout, coll_node_of(layout, process));
+    Coll_point to = coll_point_of(layout, coll_node_of(layout, step->peer));
+    int axes = 0;
+    for (int axis = 0; axis < MPIU_AXES; axis++) {
+        int apart = abs(from.at[axis] - to.at[axis]);
+        longest_hop = MPIU_MAX(longest_hop, MPIU_MIN(apart, layout->extent[axis] - apart));
+        axes += apart > 0;
+        sends_along[axis] += apart > 0;
+    }
+    holds(axes <= 1, "a message leaves the axes");
+}
+
+static void follow_messages(Coll_kind kind, const Coll_protocol *protocol)
+{
+    if (strncmp(protocol->name, "rect", 4) != 0 && strcmp(protocol->name, "ring") != 0)
+        return;
+    Coll_layout layout = coll_layout_box(5, 4, 3, 2);
+    trial = (Trial){protocol, 2, kind, {layout.size}, .items = 6, .layout = &layout};
+    trial.inspect = follow_message;
+    unit = 64;
+    for (MPIR_cvar.colors = 1; MPIR_cvar.colors <= 3; MPIR_cvar.colors++) {
+        memset(sends_along, 0, sizeof sends_along);
+        longest_hop = 0;
+        ck_assert(passes());
+        ck_assert_int_eq(longest_hop == 1, strcmp(protocol->name, "rect") != 0);
+
+        /* Each colour ends on an axis of its own, where it reaches most nodes. */
+        int busy_axes = 0;
+        for (int axis = 0; axis < MPIU_AXES; axis++)
+            busy_axes += sends_along[axis] > layout.nodes / 2;
+        ck_assert_int_eq(busy_axes, kind == COLL_BCAST ? MPIR_cvar.colors : 1);
+    }
+}
+
+START_TEST(rectangles_follow_the_axes)
+{
+    for_each_protocol(COLL_BCAST, follow_messages);
+    for_each_protocol(COLL_REDUCE, follow_messages);
+    for_each_protocol(COLL_ALLREDUCE, follow_messages);
+}
+END_TEST
+
+/* ---- The default */
 
 START_TEST(the_selectors_choice)
 {
@@ -481,8 +171,11 @@ static const struct {
 
 START_TEST(broken_schedules_are_caught)
 {
-    trial = (Trial){
-        .kind = COLL_ALLREDUCE, .sizes = {2}, .items = 1, .sabotage = sabotages[_i].sabotage};
+    trial = (Trial){.kind = COLL_ALLREDUCE,
+                    .sizes = {2},
+                    .items = 1,
+                    .ordered = true,
+                    .sabotage = sabotages[_i].sabotage};
     unit = 64;
     run_trial();
     ck_assert_pstr_eq(fault, sabotages[_i].fault);
@@ -537,9 +230,14 @@ END_TEST
 
 int main(void)
 {
+    const char *big = getenv("TEST_BIG");
+    is_big = big && !strcmp(big, "1");
+    MPIR_settings_load(NULL);
     TCase *cases = tcase_create("schedules");
-    tcase_set_timeout(cases, 120);
+    tcase_set_timeout(cases, is_big ? 1200 : 120);
     tcase_add_loop_test(cases, every_protocol, 0, COLL_NEIGHBOR_ALLTOALL + 1);
+    tcase_add_loop_test(cases, thousands_of_ranks, 0, COLL_EXSCAN + 1);
+    tcase_add_test(cases, rectangles_follow_the_axes);
     tcase_add_loop_test(cases, the_selectors_choice, 0, COLL_KINDS);
     tcase_add_loop_test(cases, broken_schedules_are_caught, 0, MPIU_LENGTH(sabotages));
     tcase_add_test(cases, crowded_ranks_take_one_turn_each);

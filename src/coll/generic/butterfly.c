@@ -151,7 +151,7 @@ void butterfly_scan(Sched *s)
 {
     Levels levels = levels_around(s, 0);
     Span input = sched_vector(s, s->input), output = sched_vector(s, COLL_OUTPUT);
-    size_t segment = sched_segment(s, COLL_SEGMENT, input.bytes);
+    size_t segment = sched_segment(s, coll_segment(s->problem), input.bytes);
     for (size_t at = 0; at < input.bytes; at += segment) {
         s->scratch_top = 0;
         scan_segment(s, &levels, span_part(input, at, segment), span_part(output, at, segment));

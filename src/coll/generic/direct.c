@@ -45,7 +45,7 @@ void direct_scatter(Sched *s)
         sched_copy(s, sched_own_block(s, COLL_OUTPUT), sched_block(s, COLL_INPUT, s->rank));
 }
 
-static Span block_for(const Sched *s, int rank)
+Span direct_block_for(const Sched *s, int rank)
 {
     bool gathers = s->problem->kind == COLL_ALLGATHER || s->problem->kind == COLL_ALLGATHERV;
     return gathers ? sched_own_block(s, COLL_INPUT) : sched_block(s, COLL_INPUT, rank);
@@ -61,10 +61,10 @@ void direct_exchange(Sched *s)
         for (int distance = first; distance < end; distance++) {
             int to = modulo((int64_t)s->rank + distance, circle);
             if (to < others)
-                sched_send(s, sched_other(s, to), block_for(s, to));
+                sched_send(s, sched_other(s, to), direct_block_for(s, to));
         }
         if (first == nearest && !is_inter(s))
-            sched_copy(s, sched_block(s, COLL_OUTPUT, s->rank), block_for(s, s->rank));
+            sched_copy(s, sched_block(s, COLL_OUTPUT, s->rank), direct_block_for(s, s->rank));
         for (int distance = first; distance < end; distance++) {
             int from = modulo(s->rank - distance, circle);
             if (from < others)
@@ -100,12 +100,14 @@ void direct_swap(Sched *s)
 }
 
 /* Terms come from ever lower ranks, and then from the highest down. Each goes on the left of the
- * sum of its side, which keeps rank order. */
+ * sum of its side, which keeps rank order. In place, the output overwrites only what has been
+ * used: no byte lies further into its block than into the buffer. */
 static void reduce_scatter_segment(Sched *s, size_t at, size_t segment)
 {
-    Span out = span_part(reduce_scatter_result(s), at, segment);
+    Span out = span_part(sched_scattered_result(s), at, segment);
     Span low = span_part(sched_block(s, s->input, s->rank), at, segment);
     Span high = sched_scratch(s, out.bytes), incoming = sched_scratch(s, out.bytes);
+    Span low_sum = s->problem->in_place ? sched_scratch(s, out.bytes) : out;
 
     for (int first = 1; first < s->size; first += GENERIC_BATCH) {
         int end = MPIU_MIN(first + GENERIC_BATCH, s->size);
@@ -118,28 +120,29 @@ static void reduce_scatter_segment(Sched *s, size_t at, size_t segment)
             bool starts_high = from == s->size - 1;
             sched_recv(s, from, starts_high ? high : incoming);
             if (from < s->rank) {
-                sched_reduce(s, out, incoming, low);
-                low = out;
+                sched_reduce(s, low_sum, incoming, low);
+                low = low_sum;
             } else if (!starts_high) {
                 sched_reduce(s, high, incoming, high);
             }
         }
     }
-    if (s->rank < s->size - 1)
-        sched_reduce(s, out, low, high);
-    else
-        sched_copy(s, out, low);
+    if (s->rank < s->size - 1) {
+        Span sum = span_is(low, out) ? out : low_sum;
+        sched_reduce(s, sum, low, high);
+        low = sum;
+    }
+    sched_copy(s, out, low);
 }
 
 void direct_reduce_scatter(Sched *s)
 {
     size_t largest = sched_largest_block(s);
-    size_t segment = sched_segment(s, COLL_SEGMENT, coll_total_bytes(s->problem));
+    size_t segment = sched_segment(s, coll_segment(s->problem), coll_total_bytes(s->problem));
     for (size_t at = 0; at < largest; at += segment) {
         s->scratch_top = 0;
         reduce_scatter_segment(s, at, segment);
     }
-    reduce_scatter_finish(s);
 }
 
 /* ---- Neighbourhoods */

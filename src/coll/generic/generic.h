@@ -26,13 +26,10 @@ void butterfly_bcast(Sched *s);
 void butterfly_scan(Sched *s);
 
 /* halving.c */
-size_t halving_chunk(int size);
+size_t halving_chunk(const Coll_problem *problem);
 void halving_allreduce(Sched *s);
 void halving_reduce(Sched *s);
 void halving_reduce_scatter(Sched *s);
-/* Where a rank's block of a reduce-scatter is formed, and the move from there to the output. */
-Span reduce_scatter_result(const Sched *s);
-void reduce_scatter_finish(Sched *s);
 
 /* ring.c */
 void ring_bcast(Sched *s);
@@ -46,6 +43,17 @@ void direct_exchange(Sched *s);
 void direct_swap(Sched *s);
 void direct_reduce_scatter(Sched *s);
 void direct_neighbors(Sched *s);
+Span direct_block_for(const Sched *s, int rank);
+Coll_work direct_work(const Coll_problem *problem, int radix, int depth);
+Coll_work direct_allgather_work(const Coll_problem *problem, int radix, int depth);
+
+/* nodes.c */
+void nodes_bcast(Sched *s);
+void nodes_reduce(Sched *s);
+void nodes_allreduce(Sched *s);
+void nodes_allgather(Sched *s);
+bool nodes_eligible(const Coll_problem *problem);
+Coll_work nodes_work(const Coll_problem *problem, int radix, int depth);
 
 /* star.c */
 void star_allreduce(Sched *s);

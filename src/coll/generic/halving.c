@@ -23,9 +23,11 @@ typedef struct {
     Span work; /* has the chunk's size, and takes each result at its place in the chunk */
 } Chunk;
 
-size_t halving_chunk(int size)
+size_t halving_chunk(const Coll_problem *problem)
 {
-    return MPIU_MIN((size_t)size * SMALLEST_SLICE, LARGEST_CHUNK);
+    if (coll_nodes(problem) > 1)
+        return LARGEST_CHUNK;
+    return MPIU_MIN((size_t)problem->shape.size * SMALLEST_SLICE, LARGEST_CHUNK);
 }
 
 static Span span_in(Span chunk, Range range)
@@ -136,7 +138,7 @@ static void reduce_chunks(Sched *s, int root)
 {
     Chunk c = {s, .levels = levels_around(s, 0)};
     Span input = sched_vector(s, s->input), output = sched_vector(s, COLL_OUTPUT);
-    size_t chunk = sched_segment(s, halving_chunk(s->size), input.bytes);
+    size_t chunk = sched_segment(s, halving_chunk(s->problem), input.bytes);
     for (size_t at = 0; at < input.bytes; at += chunk) {
         s->scratch_top = 0;
         Span own = span_part(input, at, chunk);
@@ -157,30 +159,6 @@ void halving_reduce(Sched *s)
     reduce_chunks(s, s->problem->root);
 }
 
-/* In place, the start of the output is input until the end, so the result forms over the rank's own
- * block of the input. */
-Span reduce_scatter_result(const Sched *s)
-{
-    return s->problem->in_place ? sched_block(s, COLL_OUTPUT, s->rank)
-                                : sched_own_block(s, COLL_OUTPUT);
-}
-
-void reduce_scatter_finish(Sched *s)
-{
-    Span result = reduce_scatter_result(s), output = {COLL_OUTPUT, 0, result.bytes};
-    if (result.offset == 0 || result.offset >= result.bytes) {
-        sched_copy(s, output, result);
-        return;
-    }
-    size_t segment = sched_segment(s, COLL_SEGMENT, result.bytes);
-    for (size_t at = 0; at < result.bytes; at += segment) {
-        s->scratch_top = 0;
-        Span piece = span_part(result, at, segment), staged = sched_scratch(s, piece.bytes);
-        sched_copy(s, staged, piece);
-        sched_copy(s, span_part(output, at, segment), staged);
-    }
-}
-
 /* Hands the slices of the chunk at `at` to the owners of the blocks. All ranks go from left to
  * right, so none can wait for another in a circle. */
 static void deliver_blocks(const Chunk *c, size_t at)
@@ -195,7 +173,7 @@ static void deliver_blocks(const Chunk *c, size_t at)
             sched_send(s, rank, span_in(c->work, common(held, wanted)));
         } else if (block.from < block.to) {
             Span out =
-                span_in(reduce_scatter_result(s), (Range){block.from - start, block.to - start});
+                span_in(sched_scattered_result(s), (Range){block.from - start, block.to - start});
             sched_copy(s, out, collect(c, (Ranks){0, s->size}, wanted, out, held, c->work));
         }
     }
@@ -205,7 +183,7 @@ void halving_reduce_scatter(Sched *s)
 {
     Chunk c = {s, .levels = levels_around(s, 0)};
     Span input = sched_all_blocks(s, s->input);
-    size_t chunk = sched_segment(s, halving_chunk(s->size), input.bytes);
+    size_t chunk = sched_segment(s, halving_chunk(s->problem), input.bytes);
     for (size_t at = 0; at < input.bytes; at += chunk) {
         s->scratch_top = 0;
         Span own = span_part(input, at, chunk);
@@ -213,5 +191,4 @@ void halving_reduce_scatter(Sched *s)
         scatter_sums(&c, own);
         deliver_blocks(&c, at);
     }
-    reduce_scatter_finish(s);
 }

@@ -47,19 +47,24 @@ static inline int level_part_leader(const Level *level, int part)
     return ranks_include(ranks, level->leader) ? level->leader : ranks.first;
 }
 
-static inline Levels levels_around(const Sched *s, int root)
+static inline Levels levels_at_radix(const Sched *s, int root, int radix)
 {
     Levels levels = {0};
     Ranks ranks = {0, s->size};
     for (int leader = root; ranks.size > 1;) {
         Level *level = &levels.at[levels.count++];
-        *level = (Level){ranks, MPIU_MIN(s->radix, ranks.size), 0, leader};
+        *level = (Level){ranks, MPIU_MIN(radix, ranks.size), 0, leader};
         while (!ranks_include(level_part(level, level->own), s->rank))
             level->own++;
         ranks = level_part(level, level->own);
         leader = level_part_leader(level, level->own);
     }
     return levels;
+}
+
+static inline Levels levels_around(const Sched *s, int root)
+{
+    return levels_at_radix(s, root, s->radix);
 }
 
 /* The blocks of some ranks, in a stream that starts with block `origin`. */

@@ -87,7 +87,7 @@ static Coll_work scatter_and_gather(const Coll_problem *problem, int radix, int 
 
 static Coll_work halving(const Coll_problem *problem, int radix, int depth)
 {
-    double chunks = coll_pieces(problem->bytes, halving_chunk(problem->shape.size));
+    double chunks = coll_pieces(problem->bytes, halving_chunk(problem));
     Coll_work work = scatter_and_gather(problem, radix, depth);
     return coll_work(COLL_BY_SLICES, chunks * work.rounds, chunks * work.messages, work.bytes);
 }
@@ -96,7 +96,7 @@ static Coll_work halving(const Coll_problem *problem, int radix, int depth)
 static Coll_work halving_of_blocks(const Coll_problem *problem, int radix, int depth)
 {
     size_t total = coll_total_bytes(problem);
-    double chunks = coll_pieces(total, halving_chunk(problem->shape.size));
+    double chunks = coll_pieces(total, halving_chunk(problem));
     return coll_work(COLL_BY_SLICES, chunks * (depth + 1), chunks * (depth * (radix - 1) + 1),
                      (double)total * (chunks > 1 ? 2 : 1));
 }
@@ -104,7 +104,8 @@ static Coll_work halving_of_blocks(const Coll_problem *problem, int radix, int d
 /* In a crowd, a hop takes half a round on average, and a filling pipeline leaves the CPUs free. */
 static Coll_work pipeline(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
 {
-    double hops = problem->shape.size - 1, segments = coll_pieces(problem->bytes, COLL_SEGMENT);
+    double hops = problem->shape.size - 1,
+           segments = coll_pieces(problem->bytes, coll_segment(problem));
     double rounds = problem->shape.crowded ? (hops + 1) / 2 : hops;
     double filling = problem->shape.crowded ? (hops - 1) / 4 : hops - 1;
     return coll_work(COLL_BY_CHAIN, rounds, filling + segments,
@@ -116,7 +117,7 @@ static Coll_work ring_of_blocks(const Coll_problem *problem, int radix MPIU_UNUS
 {
     size_t total = coll_total_bytes(problem);
     double hops = problem->shape.size - 1,
-           laps = coll_pieces(total / problem->shape.size, COLL_SEGMENT);
+           laps = coll_pieces(total / problem->shape.size, coll_segment(problem));
     return coll_work(COLL_BY_CHAIN, hops, hops * laps, foreign(problem, total));
 }
 
@@ -127,7 +128,7 @@ static Coll_work with_root(const Coll_problem *problem, int radix MPIU_UNUSED,
                      foreign(problem, coll_total_bytes(problem)));
 }
 
-static Coll_work with_everyone(const Coll_problem *problem, int radix, int depth)
+Coll_work direct_work(const Coll_problem *problem, int radix, int depth)
 {
     Coll_work work = with_root(problem, radix, depth);
     work.rounds = coll_pieces(problem->shape.size - 1, GENERIC_BATCH);
@@ -136,9 +137,9 @@ static Coll_work with_everyone(const Coll_problem *problem, int radix, int depth
 }
 
 /* Unlike the ring's, its long blocks leave the cache before they have gone to everyone. */
-static Coll_work to_everyone(const Coll_problem *problem, int radix, int depth)
+Coll_work direct_allgather_work(const Coll_problem *problem, int radix, int depth)
 {
-    Coll_work work = with_everyone(problem, radix, depth);
+    Coll_work work = direct_work(problem, radix, depth);
     work.bytes *= work.messages > 1 && work.bytes > 4 * COLL_SEGMENT ? 1.5 : 1;
     return work;
 }
@@ -189,13 +190,13 @@ const Coll_protocol generic_protocols[] = {
     {"mpich-tree",      ONLY(SCATTER),    false, tree_scatter,           tree_of_blocks,      true,  blocks_are_short},
     {"mpich-direct",    ONLY(SCATTERV),   false, direct_scatter,         NULL,                false, NULL},
 
-    {"mpich-direct",    ALLGATHER,        false, direct_exchange,        to_everyone,         false, NULL},
+    {"mpich-direct",    ALLGATHER,        false, direct_exchange,        direct_allgather_work, false, NULL},
     {"mpich-butterfly", ALLGATHER,        false, butterfly_allgather,    butterfly_of_blocks, true,  blocks_are_short},
     {"mpich-ring",      ALLGATHER,        false, ring_allgather,         ring_of_blocks,      false, NULL},
     {"mpich-star",      ONLY(ALLGATHER),  false, star_allgather,         star,                false, suits_a_hub},
 
-    {"mpich-direct",    ONLY(ALLTOALL),   false, direct_exchange,        with_everyone,       false, not_in_place},
-    {"mpich-swap",      ONLY(ALLTOALL),   false, direct_swap,            with_everyone,       false, in_place},
+    {"mpich-direct",    ONLY(ALLTOALL),   false, direct_exchange,        direct_work,         false, not_in_place},
+    {"mpich-swap",      ONLY(ALLTOALL),   false, direct_swap,            direct_work,         false, in_place},
     {"mpich-bruck",     ONLY(ALLTOALL),   false, bruck_alltoall,         bruck,               true,  blocks_are_short},
     {"mpich-star",      ONLY(ALLTOALL),   false, star_alltoall,          star,                false, suits_a_hub},
     {"mpich-direct",    ALLTOALL_VW,      false, direct_exchange,        NULL,                false, not_in_place},
@@ -206,10 +207,15 @@ const Coll_protocol generic_protocols[] = {
     {"mpich-butterfly", ONLY(ALLREDUCE),  false, butterfly_allreduce,    whole_vector,        true,  vector_is_short},
     {"mpich-halving",   ONLY(ALLREDUCE),  false, halving_allreduce,      halving,             true,  several_ranks},
     {"mpich-star",      ONLY(ALLREDUCE),  false, star_allreduce,         star,                false, suits_a_hub},
-    {"mpich-direct",    REDUCE_SCATTER,   false, direct_reduce_scatter,  with_everyone,       false, NULL},
+    {"mpich-direct",    REDUCE_SCATTER,   false, direct_reduce_scatter,  direct_work,         false, NULL},
     {"mpich-halving",   REDUCE_SCATTER,   false, halving_reduce_scatter, halving_of_blocks,   true,  several_ranks},
     {"mpich-butterfly", SCAN,             false, butterfly_scan,         whole_vector,        true,  NULL},
     {"mpich-ring",      SCAN,             false, ring_scan,              pipeline,            false, several_ranks},
+
+    {"mpich-nodes",     BCAST,            false, nodes_bcast,            nodes_work,          false, nodes_eligible},
+    {"mpich-nodes",     ONLY(REDUCE),     false, nodes_reduce,           nodes_work,          false, nodes_eligible},
+    {"mpich-nodes",     ONLY(ALLREDUCE),  false, nodes_allreduce,        nodes_work,          false, nodes_eligible},
+    {"mpich-nodes",     ONLY(ALLGATHER),  false, nodes_allgather,        nodes_work,          false, nodes_eligible},
 
     {"mpich-direct",    NEIGHBOR,         false, direct_neighbors,       NULL,                false, NULL},
 

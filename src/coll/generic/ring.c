@@ -10,7 +10,7 @@ static int along(const Sched *s, int distance)
 void ring_bcast(Sched *s)
 {
     Span data = sched_vector(s, COLL_OUTPUT);
-    size_t segment = sched_segment(s, COLL_SEGMENT, data.bytes);
+    size_t segment = sched_segment(s, coll_segment(s->problem), data.bytes);
     for (size_t at = 0; at < data.bytes; at += segment) {
         if (s->rank != s->problem->root)
             sched_recv(s, along(s, -1), span_part(data, at, segment));
@@ -39,7 +39,7 @@ static void scan_segment(Sched *s, Span own, Span out)
 void ring_scan(Sched *s)
 {
     Span input = sched_vector(s, s->input), output = sched_vector(s, COLL_OUTPUT);
-    size_t segment = sched_segment(s, COLL_SEGMENT, input.bytes);
+    size_t segment = sched_segment(s, coll_segment(s->problem), input.bytes);
     for (size_t at = 0; at < input.bytes; at += segment) {
         s->scratch_top = 0;
         scan_segment(s, span_part(input, at, segment), span_part(output, at, segment));
@@ -51,7 +51,7 @@ void ring_scan(Sched *s)
 void ring_allgather(Sched *s)
 {
     size_t largest = sched_largest_block(s);
-    size_t segment = sched_segment(s, COLL_SEGMENT, coll_total_bytes(s->problem));
+    size_t segment = sched_segment(s, coll_segment(s->problem), coll_total_bytes(s->problem));
     for (size_t at = 0; at < largest; at += segment) {
         Span own = span_part(sched_own_block(s, COLL_INPUT), at, segment), passing = own;
         for (int distance = 1; distance < s->size; distance++) {

@@ -53,7 +53,7 @@ void tree_reduce(Sched *s)
 {
     Levels levels = levels_around(s, s->problem->root);
     Span input = sched_vector(s, s->input), output = sched_vector(s, COLL_OUTPUT);
-    size_t segment = sched_segment(s, COLL_SEGMENT, input.bytes);
+    size_t segment = sched_segment(s, coll_segment(s->problem), input.bytes);
     bool is_root = coll_is_root(s->problem);
 
     for (size_t at = 0; at < input.bytes; at += segment) {

@@ -1,4 +1,4 @@
-EXTRA_DIST += test/mpi/coll/forms.h
+EXTRA_DIST += test/mpi/coll/forms.h test/mpi/coll/model.h
 MPI_TESTS += \
 	test/mpi/coll/arithmetic.mpi \
 	test/mpi/coll/crowded.mpi \
@@ -6,4 +6,6 @@ MPI_TESTS += \
 	test/mpi/coll/large_count.mpi \
 	test/mpi/coll/model.mpi \
 	test/mpi/coll/neighbors.mpi \
+	test/mpi/coll/protocols.mpi \
+	test/mpi/coll/reports.mpi \
 	test/mpi/coll/threads_and_overlap.mpi
