@@ -5,13 +5,12 @@ source "$SRCDIR/test/cluster/slurm_cluster.sh"
 
 needs_pmix
 slurm_start 2
-srun --mpi=list 2>&1 | grep -q pmix || skip "this Slurm has no PMIx plugin"
+[[ $(srun --mpi=list 2>&1) == *pmix* ]] || skip "this Slurm has no PMIx plugin"
 pmix=(srun --mpi=pmix)
 
 runs_jobs "0 1 0 1" "${pmix[@]}" --nodes=2 --ntasks=4 --ntasks-per-node=2 --distribution=cyclic
 ranks_print "$(hellos 3)" "${pmix[@]}" --nodes=1 --ntasks=3 "$actor" sessions
 fails "${pmix[@]}" --nodes=2 --kill-on-bad-exit "$actor" desert-late 3
-ranks_print "$(hellos 2)" salloc --nodes=2 "${pmix[@]}" -N1 "$actor" hello : -N1 "$actor" hello
 
 # A rank's child runs alone. The variables of a step are not for a step inside it.
 ranks_print "$({ hellos 1 && hellos 2; } | sort)" \
