@@ -44,6 +44,9 @@ enum {
 /* Sends a message of up to a few KiB at once, with no request, or does nothing and gives false. */
 MPIU_INLINE bool MPID_send_now(int peer, MPID_Envelope envelope, MPIU_Buffer buffer);
 
+/* The same for a few bytes to a peer that has given this process a ring. Calls nothing. */
+MPIU_INLINE bool MPID_send_short(int peer, MPID_Envelope envelope, MPIU_Buffer buffer);
+
 /* A synchronous send is not done until its receive has started. */
 void MPID_send_start(MPID_Request *request, int peer, MPID_Envelope envelope,
                      const MPIU_Buffer *buffer, bool synchronous);
@@ -119,6 +122,8 @@ void MPID_wait_turn(MPID_Waiter *waiter);
 
 MPIU_INLINE void MPID_wait(const MPID_Request *request)
 {
+    if (request->done)
+        return;
     for (MPID_Waiter waiter = {0}; !request->done;)
         MPID_wait_turn(&waiter);
 }

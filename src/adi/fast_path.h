@@ -4,29 +4,37 @@
 #include "adi/helper.h"
 #include "adi/recv.h"
 
-MPIU_INLINE bool MPID_send_now(int peer_index, MPID_Envelope envelope, MPIU_Buffer buffer)
+MPIU_INLINE bool MPID_send_short(int peer_index, MPID_Envelope envelope, MPIU_Buffer buffer)
 {
     MPID_Peer *peer = MPID_peers[peer_index];
-    MPID_Room room;
-    if (likely(buffer.bytes < MPID_flow.short_limit && !buffer.layout && peer &&
-               peer->credit >= MPID_credit_cost(buffer.bytes) && list_is_empty(&peer->backlog) &&
-               shm_reserve_in_ring(&peer->shm, 0, &room))) {
-        peer->credit -= MPID_credit_cost(buffer.bytes);
-        write_short(&room, envelope, &buffer);
-        shm_publish(&peer->shm, &room);
-        return true;
-    }
-    /* A copy, so that the fast case need not keep the buffer in memory. */
-    MPIU_Buffer stored = buffer;
-    return send_whole(peer_index, envelope, &stored);
+    if (unlikely(buffer.layout) || unlikely(buffer.bytes >= MPID_flow.short_limit) ||
+        unlikely(!peer))
+        return false;
+    int64_t credit = peer->credit - MPID_credit_cost(buffer.bytes);
+    Ring_end *writer = &peer->shm.writer;
+    if (unlikely(credit < 0) || unlikely(!list_is_empty(&peer->backlog)) ||
+        unlikely(!writer->ring) || unlikely(!ring_knows_of_room(writer, 0)))
+        return false;
+    MPID_Room room = ring_take_room(writer, 0);
+    peer->credit = credit;
+    write_short(&room, envelope, &buffer);
+    shm_publish(&peer->shm, &room);
+    return true;
+}
+
+/* These two copy the buffer, so that the short case need not keep it in memory. */
+
+MPIU_INLINE bool MPID_send_now(int peer, MPID_Envelope envelope, MPIU_Buffer buffer)
+{
+    return likely(MPID_send_short(peer, envelope, buffer)) ||
+           send_whole(peer, envelope, &(MPIU_Buffer){buffer.base, buffer.bytes, buffer.layout});
 }
 
 MPIU_INLINE void MPID_send(int peer, MPID_Envelope envelope, MPIU_Buffer buffer, bool synchronous)
 {
-    if (likely(!synchronous && MPID_send_now(peer, envelope, buffer)))
-        return;
-    MPIU_Buffer stored = buffer;
-    send_and_wait(peer, envelope, &stored, synchronous);
+    if (synchronous || unlikely(!MPID_send_short(peer, envelope, buffer)))
+        send_and_wait(peer, envelope, &(MPIU_Buffer){buffer.base, buffer.bytes, buffer.layout},
+                      synchronous);
 }
 
 MPIU_INLINE void MPID_recv_start(MPID_Request *request, MPID_Envelope pattern, MPIU_Buffer buffer)

@@ -2,6 +2,11 @@
 
 #include "adi/adi.h"
 
+/* Passing over this many receives is cheaper than indexing them. */
+enum {
+    FEW = 6
+};
+
 MPID_Queues MPID_queues = {.posted = MPID_EMPTY_LIST(MPID_queues.posted),
                            .unexpected = MPID_EMPTY_LIST(MPID_queues.unexpected)};
 
@@ -49,24 +54,49 @@ void match_unpost(MPID_Request *receive)
     if (receive->stage == MPID_STAGE_POSTED) {
         list_remove(&receive->link);
     } else {
-        keymap_remove(&receives[shape_of(receive->envelope)], receive->envelope, &receive->link);
+        Keymap *map = &receives[shape_of(receive->envelope)];
+        keymap_remove(map, keymap_entry(map, receive->envelope), &receive->link);
         MPID_queues.indexed_receives--;
     }
 }
 
-MPID_Request *match_search_receives(MPID_Envelope envelope)
+static MPID_Request *take_indexed_receive(MPID_Envelope envelope)
 {
-    MPID_Request *oldest = NULL;
+    Keymap *map = NULL;
+    Keymap_entry *best = NULL;
+#pragma GCC unroll 4
     for (int shape = 0; shape < SHAPES; shape++) {
         if (!receives[shape].keys)
             continue;
-        MPID_Link *link = keymap_oldest(&receives[shape], in_shape(envelope, shape));
-        if (link && (!oldest || request_of(link)->order < oldest->order))
-            oldest = request_of(link);
+        Keymap_entry *entry = keymap_entry(&receives[shape], in_shape(envelope, shape));
+        if (entry->oldest &&
+            (!best || request_of(entry->oldest)->order < request_of(best->oldest)->order)) {
+            map = &receives[shape];
+            best = entry;
+        }
     }
-    if (oldest) {
-        match_unpost(oldest);
-        return oldest;
+    if (!best)
+        return NULL;
+    MPID_Link *link = best->oldest;
+    keymap_remove(map, best, link);
+    MPID_queues.indexed_receives--;
+    return request_of(link);
+}
+
+MPID_Request *match_search_receives(MPID_Envelope envelope)
+{
+    MPID_Request *indexed = MPID_queues.indexed_receives ? take_indexed_receive(envelope) : NULL;
+    if (indexed)
+        return indexed;
+
+    MPID_Link *link = MPID_queues.posted.next;
+    for (int passed = 0; passed < FEW; passed++, link = link->next) {
+        if (link == &MPID_queues.posted)
+            return NULL;
+        if (match_fits(request_of(link)->envelope, envelope)) {
+            list_remove(link);
+            return request_of(link);
+        }
     }
 
     while (!list_is_empty(&MPID_queues.posted)) {
@@ -88,27 +118,27 @@ void match_add_message(MPID_Message *message)
     list_append(&MPID_queues.unexpected, &message->link);
 }
 
+MPIU_INLINE void unindex(MPID_Message *message, int shape, Keymap_entry *entry)
+{
+    keymap_remove(&messages[shape], entry, &message->by_shape[shape]);
+    message->indexed &= ~(1 << shape);
+    if (last_indexed[shape] == &message->link)
+        last_indexed[shape] = message->link.previous;
+}
+
 void match_remove_message(MPID_Message *message)
 {
-    for (unsigned shapes = message->indexed; shapes; shapes &= shapes - 1) {
-        int shape = __builtin_ctz(shapes);
-        keymap_remove(&messages[shape], in_shape(message->envelope, shape),
-                      &message->by_shape[shape]);
-        if (last_indexed[shape] == &message->link)
-            last_indexed[shape] = message->link.previous;
+    while (message->indexed) {
+        int shape = __builtin_ctz(message->indexed);
+        unindex(message, shape, keymap_entry(&messages[shape], in_shape(message->envelope, shape)));
     }
     list_remove(&message->link);
     messages_waiting--;
 }
 
-MPID_Message *match_find_message(MPID_Envelope pattern)
+static MPID_Message *find_unindexed(MPID_Envelope pattern, int shape)
 {
-    int shape = shape_of(pattern);
-    MPID_Link *link = messages[shape].keys ? keymap_oldest(&messages[shape], pattern) : NULL;
-    if (link)
-        return MPIU_CONTAINER(link - shape, MPID_Message, by_shape);
-
-    while ((link = last_indexed[shape]->next) != &MPID_queues.unexpected) {
+    for (MPID_Link *link; (link = last_indexed[shape]->next) != &MPID_queues.unexpected;) {
         MPID_Message *message = MPIU_CONTAINER(link, MPID_Message, link);
         if (match_fits(pattern, message->envelope))
             return message;
@@ -119,6 +149,23 @@ MPID_Message *match_find_message(MPID_Envelope pattern)
         statistics.messages_passed++;
     }
     return NULL;
+}
+
+MPID_Message *match_find_message(MPID_Envelope pattern, bool take)
+{
+    int shape = shape_of(pattern);
+    Keymap_entry *entry = messages[shape].keys ? keymap_entry(&messages[shape], pattern) : NULL;
+    MPID_Message *message;
+    if (entry && entry->oldest) {
+        message = MPIU_CONTAINER(entry->oldest - shape, MPID_Message, by_shape);
+        if (take)
+            unindex(message, shape, entry);
+    } else {
+        message = find_unindexed(pattern, shape);
+    }
+    if (message && take)
+        match_remove_message(message);
+    return message;
 }
 
 MPID_Message *match_find_ticket(const MPID_Peer *peer, uint32_t send_ticket)

@@ -1,7 +1,7 @@
 /* match.h - the matching engine: posted receives, and messages that arrived unexpected.
  *
  * Both wait in arrival order. Traffic that matches in that order costs one comparison. Whatever a
- * search passes over moves into a hash table and is never passed over again, so a match takes
+ * long search passes over moves into a hash table and is never passed over again, so a match takes
  * amortised constant time at any depth, with any mix of wildcards.
  *
  * Invariant: whatever is indexed is older than whatever is not.
@@ -50,7 +50,7 @@ MPIU_EXTERN MPID_Queues MPID_queues;
 
 MPIU_INLINE bool match_fits(MPID_Envelope pattern, MPID_Envelope envelope)
 {
-    return pattern.context == envelope.context &&
+    return likely(pattern.context == envelope.context) &&
            (likely(pattern.source == envelope.source) || pattern.source == MPI_ANY_SOURCE) &&
            (likely(pattern.tag == envelope.tag) || pattern.tag == MPI_ANY_TAG);
 }
@@ -89,8 +89,8 @@ MPIU_INLINE MPID_Request *match_take_receive(MPID_Envelope envelope)
 void match_add_message(MPID_Message *message);
 void match_remove_message(MPID_Message *message);
 
-/* The oldest message that fits, or NULL. */
-MPID_Message *match_find_message(MPID_Envelope pattern);
+/* The oldest message that fits, or NULL. Taking it is quicker than removing it afterwards. */
+MPID_Message *match_find_message(MPID_Envelope pattern, bool take);
 
 /* The message that a peer sent under a ticket, or NULL. */
 MPID_Message *match_find_ticket(const MPID_Peer *peer, uint32_t send_ticket);

@@ -188,7 +188,7 @@ MPIU_INLINE bool take_from_ring(MPID_Peer *peer, MPID_Envelope pattern, const MP
     *status = (MPID_Status){packet->envelope.source, packet->envelope.tag, length};
     bool made_room;
     if (likely(is_short)) {
-        recv_store(buffer, 0, MPIU_MIN(length, MPIU_SHORT_COPY), packet->payload);
+        recv_store_short(buffer, packet);
         made_room = shm_consume(&peer->shm, &peer->shm.reader, 0);
     } else {
         recv_store(buffer, 0, length, shm_data(&room));

@@ -28,7 +28,7 @@ static MPID_Message *message_new(size_t data_bytes)
     return message;
 }
 
-static void message_free(MPID_Message *message)
+MPIU_INLINE void message_free(MPID_Message *message)
 {
     if (message->is_eager)
         recv_owe_credit(message->peer, message->bytes);
@@ -70,8 +70,8 @@ void recv_unexpected(MPID_Peer *peer, const MPID_Packet *packet, const char *dat
 }
 
 /* Stores the next part of the message that a peer is sending to a receive. */
-static void fill_receive(MPID_Peer *peer, MPID_Request *receive, size_t offset, size_t length,
-                         const char *data)
+MPIU_INLINE void fill_receive(MPID_Peer *peer, MPID_Request *receive, size_t offset, size_t length,
+                              const char *data)
 {
     receive->stage = MPID_STAGE_MOVING;
     recv_store(&receive->buffer, offset, length, data);
@@ -183,7 +183,7 @@ void recv_packet(MPID_Peer *peer, const MPID_Packet *packet, const char *data)
     }
 }
 
-static void take_message(MPID_Request *receive, MPID_Message *message)
+MPIU_INLINE void take_message(MPID_Request *receive, MPID_Message *message)
 {
     MPID_Peer *peer = message->peer;
     size_t arrived = message->bytes;
@@ -199,18 +199,16 @@ void recv_match_or_post(MPID_Request *receive)
 {
     if (unlikely(receive->buffer.bytes >= MPID_helper.start_at))
         MPID_helper_start();
-    MPID_Message *message = match_find_message(receive->envelope);
-    if (message) {
-        match_remove_message(message);
+    MPID_Message *message = match_find_message(receive->envelope, true);
+    if (message)
         take_message(receive, message);
-    } else {
+    else
         match_post(receive);
-    }
 }
 
 MPID_Message *MPID_probe(MPID_Envelope pattern, MPID_Status *status)
 {
-    MPID_Message *message = match_has_messages() ? match_find_message(pattern) : NULL;
+    MPID_Message *message = match_has_messages() ? match_find_message(pattern, false) : NULL;
     if (message)
         *status = (MPID_Status){message->envelope.source, message->envelope.tag, message->bytes};
     return message;
@@ -246,7 +244,7 @@ void MPID_context_retire(uint64_t context)
 {
     MPID_Envelope everything = {context, MPI_ANY_SOURCE, MPI_ANY_TAG};
     MPID_Message *message;
-    while (match_has_messages() && (message = match_find_message(everything))) {
+    while (match_has_messages() && (message = match_find_message(everything, false))) {
         if (message->send_ticket) {
             refuse(message);
         } else {

@@ -21,6 +21,14 @@ MPIU_INLINE void recv_store(const MPIU_Buffer *buffer, size_t offset, size_t byt
         MPIU_buffer_write(buffer, offset, MPIU_MIN(bytes, buffer->bytes - offset), data);
 }
 
+MPIU_INLINE void recv_store_short(const MPIU_Buffer *buffer, const MPID_Packet *packet)
+{
+    if (unlikely(buffer->layout) || unlikely(packet->length > buffer->bytes))
+        recv_store(buffer, 0, packet->length, packet->payload);
+    else
+        MPIU_copy_short(buffer->base, packet->payload, packet->length);
+}
+
 /* Keeps the message that a packet begins, for which no receive is posted. */
 void recv_unexpected(MPID_Peer *peer, const MPID_Packet *packet, const char *data);
 
@@ -35,7 +43,7 @@ MPIU_INLINE void recv_short(MPID_Peer *peer, const MPID_Packet *packet)
     }
     receive->envelope = envelope;
     receive->bytes = bytes;
-    recv_store(&receive->buffer, 0, MPIU_MIN(bytes, MPIU_SHORT_COPY), packet->payload);
+    recv_store_short(&receive->buffer, packet);
     MPID_complete(receive);
     recv_owe_credit(peer, bytes);
 }

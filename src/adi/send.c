@@ -184,6 +184,8 @@ void MPID_send_start(MPID_Request *request, int peer_index, MPID_Envelope envelo
 void send_and_wait(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *buffer,
                    bool synchronous)
 {
+    if (!synchronous && send_whole(peer_index, envelope, buffer))
+        return;
     MPID_Request request;
     request.on_done = NULL;
     MPID_send_start(&request, peer_index, envelope, buffer, synchronous);

@@ -56,8 +56,8 @@ MPIU_INLINE int MPIR_Isend(const void *buf, MPI_Count count, MPIR_Datatype *type
                            MPIR_Comm *comm, MPIR_Request **request)
 {
     if (likely(dest != MPI_PROC_NULL &&
-               MPID_send_now(MPIR_Comm_peer(comm, dest), MPIR_envelope(comm, comm->rank, tag),
-                             MPIR_buffer(buf, count, type)))) {
+               MPID_send_short(MPIR_Comm_peer(comm, dest), MPIR_envelope(comm, comm->rank, tag),
+                               MPIR_buffer(buf, count, type)))) {
         *request = &MPIR_request_done;
         return MPI_SUCCESS;
     }
@@ -75,7 +75,7 @@ MPIU_INLINE int MPIR_Irecv(void *buf, MPI_Count count, MPIR_Datatype *type, int 
         return MPI_SUCCESS;
     }
     MPIU_Buffer buffer = MPIR_buffer(buf, count, type);
-    MPIR_Request *receive = MPIR_Request_plain(comm, buffer.layout ? type : NULL, true);
+    MPIR_Request *receive = MPIR_Request_plain(comm, unlikely(buffer.layout) ? type : NULL, true);
     if (unlikely(!receive))
         return MPIR_Request_exhausted();
     MPID_recv_start(&receive->device, MPIR_envelope(comm, source, tag), buffer);

@@ -36,8 +36,8 @@ MPIU_INLINE void MPIU_copy_short(void *to_start, const void *from_start, size_t 
 {
     char *to = to_start;
     const char *from = from_start;
-    if (bytes >= 8) {
-        if (unlikely(bytes > 16)) {
+    if (__builtin_expect(bytes >= 8, 1)) {
+        if (__builtin_expect(bytes > 16, 0)) {
             memcpy(to, from, 16);
             memcpy(to + bytes - 16, from + bytes - 16, 16);
         } else {

@@ -5,8 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define likely(condition) __builtin_expect(!!(condition), 1)
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
+/* At the default of 90%, the end of a path with thirty checks would count as cold. */
+#define likely(condition) __builtin_expect_with_probability(!!(condition), 1, 0.999)
+#define unlikely(condition) __builtin_expect_with_probability(!!(condition), 0, 0.999)
 
 #define MPIU_INLINE static inline __attribute__((always_inline))
 #define MPIU_NOINLINE __attribute__((noinline))

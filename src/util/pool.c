@@ -15,7 +15,7 @@ static MPIU_Object nobody = {.key = -1};
 /* Makes sure that the reserved slots exist, and that `more` can follow the used ones. */
 static bool make_room(MPIU_Pool *pool, unsigned more)
 {
-    unsigned needed = MPIU_MAX(pool->used, pool->reserved) + more;
+    size_t needed = MPIU_MAX(pool->used, pool->reserved) + more;
     if (needed <= pool->capacity)
         return true;
     if (needed > MPIU_HANDLE_INDEX_MASK)

@@ -41,7 +41,7 @@ typedef struct MPIU_Object {
 
 typedef struct MPIU_Pool {
     MPIU_Object **slots;
-    unsigned used;
+    size_t used;
     MPIU_Object *free;
     size_t object_bytes;
     unsigned handle_base;
@@ -65,7 +65,7 @@ bool MPIU_pool_grow(MPIU_Pool *pool);
 /* The object behind a valid handle, else NULL. */
 MPIU_INLINE void *MPIU_pool_find(const MPIU_Pool *pool, int handle)
 {
-    unsigned index = handle & MPIU_HANDLE_INDEX_MASK;
+    size_t index = handle & MPIU_HANDLE_INDEX_MASK;
     if (unlikely(index >= pool->used))
         return NULL;
     MPIU_Object *object = pool->slots[index];
@@ -99,7 +99,7 @@ MPIU_INLINE void MPIU_pool_put(MPIU_Pool *pool, MPIU_Object *object)
 /* Turns one of the caller's references into the user's, and gives the handle. */
 MPIU_INLINE int MPIU_handle_give(MPIU_Object *object)
 {
-    if (!object->predefined) {
+    if (likely(!object->predefined)) {
         object->user_refs++;
         object->key = object->handle;
     }

@@ -26,7 +26,7 @@ run 0 env ASAN_OPTIONS=detect_leaks=0 FI_PROVIDER=absent "$mpiinfo" --providers
 output_has "  none"
 : >libfabric.so.1
 run 0 env LD_LIBRARY_PATH="$scratch" "$mpiinfo" --providers
-output_has "  none: $scratch/libfabric.so.1"
+output_has "  none: cannot load libfabric: $scratch/libfabric.so.1"
 
 run 2 "$mpiinfo" --nonsense
 output_has "unknown option --nonsense"

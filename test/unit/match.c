@@ -67,10 +67,12 @@ static void post(MPID_Envelope pattern)
     while (at < messages.count && !fits(pattern, messages.entries[at].envelope))
         at++;
     MPID_Message *expected = at < messages.count ? remove_at(&messages, at) : NULL;
-    if (match_find_message(pattern) != expected)
+    bool take = below(2);
+    if (match_find_message(pattern, take) != expected)
         ck_abort_msg("a receive found the wrong message");
     if (expected) {
-        match_remove_message(expected);
+        if (!take)
+            match_remove_message(expected);
         free(expected);
     } else if (receives.count < MOST) {
         MPID_Request *receive = calloc(1, sizeof *receive);

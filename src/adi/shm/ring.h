@@ -37,10 +37,10 @@ typedef struct {
 } Ring_position;
 
 typedef struct {
+    MPID_Packet slots[RING_SLOTS];
     /* Two lines apart, since processors fetch lines in pairs. */
     _Alignas(2 * MPIU_CACHE_LINE) _Atomic Ring_position freed;
     _Alignas(2 * MPIU_CACHE_LINE) _Atomic Ring_position reserved; /* queues only */
-    _Alignas(2 * MPIU_CACHE_LINE) MPID_Packet slots[RING_SLOTS];
     _Alignas(4096) char data[RING_DATA_BYTES + RING_MAX_DATA];
 } Ring;
 
@@ -75,19 +75,31 @@ MPIU_INLINE bool ring_fits(Ring_position end, Ring_position freed, uint32_t data
            (!data_bytes || end.data - freed.data <= RING_DATA_BYTES);
 }
 
-MPIU_INLINE bool ring_reserve(Ring_end *writer, uint32_t data_bytes, MPID_Room *room)
+/* For a writer that knows of room. */
+MPIU_INLINE MPID_Room ring_take_room(Ring_end *writer, uint32_t data_bytes)
 {
+    MPID_Room room = ring_room_at(writer->ring, writer->at);
     Ring_position end = ring_after(writer->at, data_bytes);
-    if (unlikely(!ring_fits(end, writer->freed, data_bytes))) {
-        writer->freed = atomic_load_explicit(&writer->ring->freed, memory_order_acquire);
-        if (!ring_fits(end, writer->freed, data_bytes))
-            return false;
-    }
-    *room = ring_room_at(writer->ring, writer->at);
     writer->at.slot = end.slot;
     if (data_bytes)
         writer->at.data = end.data;
     MPIU_prefetch_to_write(&writer->ring->slots[(end.slot + RING_WRITE_AHEAD) % RING_SLOTS]);
+    return room;
+}
+
+MPIU_INLINE bool ring_knows_of_room(const Ring_end *writer, uint32_t data_bytes)
+{
+    return ring_fits(ring_after(writer->at, data_bytes), writer->freed, data_bytes);
+}
+
+MPIU_INLINE bool ring_reserve(Ring_end *writer, uint32_t data_bytes, MPID_Room *room)
+{
+    if (!ring_knows_of_room(writer, data_bytes)) {
+        writer->freed = atomic_load_explicit(&writer->ring->freed, memory_order_acquire);
+        if (!ring_knows_of_room(writer, data_bytes))
+            return false;
+    }
+    *room = ring_take_room(writer, data_bytes);
     return true;
 }
 

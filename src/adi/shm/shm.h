@@ -52,11 +52,6 @@ void shm_connect(Shm_link *link, int rank);
 
 bool shm_reserve_in_queue(Shm_link *link, uint32_t data_bytes, MPID_Room *room);
 
-MPIU_INLINE bool shm_reserve_in_ring(Shm_link *link, uint32_t data_bytes, MPID_Room *room)
-{
-    return likely(link->writer.ring) && ring_reserve(&link->writer, data_bytes, room);
-}
-
 /* False if there is no room yet. */
 MPIU_INLINE bool shm_reserve(Shm_link *link, uint32_t data_bytes, MPID_Room *room)
 {

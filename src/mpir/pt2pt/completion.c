@@ -38,13 +38,8 @@ MPIU_INLINE int conclude(MPIR_Request *request, MPI_Request *handle, MPI_Status 
     return err ? err : destroy_err;
 }
 
-MPIU_INLINE int wait_one(MPI_Request *handle, MPI_Status *status)
+static MPIU_NOINLINE int wait_other(MPI_Request *handle, MPI_Status *status)
 {
-    if (*handle == MPIR_REQUEST_DONE) {
-        *handle = MPI_REQUEST_NULL;
-        MPIR_Status_set(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
-        return MPI_SUCCESS;
-    }
     MPIR_Request *request;
     MPIR_TRY(find_active(*handle, &request));
     if (unlikely(!request)) {
@@ -53,6 +48,24 @@ MPIU_INLINE int wait_one(MPI_Request *handle, MPI_Status *status)
     }
     MPID_wait(&request->device);
     return conclude(request, handle, status, WAIT);
+}
+
+MPIU_INLINE int wait_one(MPI_Request *handle, MPI_Status *status)
+{
+    if (*handle == MPIR_REQUEST_DONE) {
+        *handle = MPI_REQUEST_NULL;
+        MPIR_Status_set(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
+        return MPI_SUCCESS;
+    }
+    MPIR_Request *request = MPIU_pool_find(&MPIR_request_pool, *handle);
+    if (likely(request && !request->ops)) {
+        /* Said apart so that the compiler drops all that only other kinds need. */
+        MPID_wait(&request->device);
+        if (request->ops)
+            __builtin_unreachable();
+        return conclude(request, handle, status, WAIT);
+    }
+    return wait_other(handle, status);
 }
 
 int MPIR_Wait(MPI_Request *handle, MPI_Status *status)

@@ -11,16 +11,17 @@ int MPIR_truncation_error(MPID_Status message, size_t room)
 
 int MPIR_start_send(MPIR_SEND_PARAMETERS, bool synchronous, MPIR_Request **request)
 {
-    if (dest == MPI_PROC_NULL) {
+    MPIU_Buffer buffer = MPIR_buffer(buf, count, type);
+    MPID_Envelope envelope = MPIR_envelope(comm, comm->rank, tag);
+    if (dest == MPI_PROC_NULL ||
+        (!synchronous && MPID_send_now(MPIR_Comm_peer(comm, dest), envelope, buffer))) {
         *request = &MPIR_request_done;
         return MPI_SUCCESS;
     }
     MPIR_Request *send = MPIR_Request_plain(comm, type, false);
     if (!send)
         return MPIR_Request_exhausted();
-    MPIU_Buffer buffer = MPIR_buffer(buf, count, type);
-    MPID_send_start(&send->device, MPIR_Comm_peer(comm, dest), MPIR_envelope(comm, comm->rank, tag),
-                    &buffer, synchronous);
+    MPID_send_start(&send->device, MPIR_Comm_peer(comm, dest), envelope, &buffer, synchronous);
     *request = send;
     return MPI_SUCCESS;
 }
