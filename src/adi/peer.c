@@ -20,7 +20,7 @@ void MPID_peers_init(int64_t job_eager_limit)
     MPID_flow = (MPID_Flow){.short_limit = (size_t)MPIU_MIN(eager_limit, MPIU_SHORT_COPY + 1),
                             .eager_limit = (size_t)eager_limit,
                             .job_eager_limit = (size_t)most,
-                            .first_credit = share + 2 * eager_limit,
+                            .first_credit = share + eager_limit,
                             .repay_at = share / 4};
     MPID_peers = MPID_allocate_zeroed(MPIU_job.size * sizeof(MPID_Peer *), "the table of peers");
 }

@@ -9,9 +9,9 @@ MPIU_INLINE uint32_t transport_data_per_packet(const MPID_Peer *peer, size_t mes
     const size_t page = 4096;
     if (peer->is_remote)
         return ofi_most_data;
-    if (message_bytes <= RING_MAX_DATA)
+    if (message_bytes <= RING_MAX_DATA || message_bytes / 2 >= RING_MAX_DATA)
         return RING_MAX_DATA;
-    return (uint32_t)MPIU_MIN(MPIU_ROUND_UP(message_bytes / 3, page), RING_MAX_DATA);
+    return (uint32_t)MPIU_ROUND_UP(message_bytes / 3, page);
 }
 
 /* False if there is no room yet. */
