@@ -38,6 +38,9 @@ libcore_la_SOURCES += \
 	src/adi/shm/cells.h \
 	src/adi/shm/doorbell.c \
 	src/adi/shm/doorbell.h \
+	src/adi/shm/drawer.h \
+	src/adi/shm/lockbox.c \
+	src/adi/shm/lockbox.h \
 	src/adi/shm/ring.h \
 	src/adi/shm/segment.c \
 	src/adi/shm/segment.h \

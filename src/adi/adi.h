@@ -8,6 +8,7 @@
 
 #include "adi/lock.h"
 #include "adi/request.h"
+#include "adi/shm/lockbox.h"
 #include "util/torus.h"
 
 /* Joins the job, or resumes after MPID_leave: peers and messages last as long as the process. */
@@ -116,6 +117,7 @@ typedef struct {
     int64_t idle_since, idle_for; /* nanoseconds */
     uint32_t doorbell;            /* its value once the waiter has said that it will sleep */
     bool has_slept;               /* since then */
+    bool keeps_cpu;               /* the caller knows that no rank on this CPU could go on */
 } MPID_Waiter;
 
 void MPID_wait_turn(MPID_Waiter *waiter);

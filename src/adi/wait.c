@@ -11,6 +11,7 @@
 enum {
     RING_SPINS = 1024,
     TURNS_PER_CLOCK = 16,
+    CROWDED_SPIN = 5 * MPIU_MICROSECOND,
     RATIONED_PATIENCE = 50 * MPIU_MICROSECOND,
     SHORT_SLEEP = MPIU_MILLISECOND,
     LONG_SLEEP = MPIU_SECOND
@@ -21,11 +22,13 @@ MPID_Waiting MPID_waiting;
 void MPID_wait_configure(bool crowded, bool rationed)
 {
     int64_t spin = crowded ? 0 : MPIR_cvar.spin_time * MPIU_MICROSECOND;
+    int64_t keep = MPIU_MIN(MPIR_cvar.spin_time * MPIU_MICROSECOND, CROWDED_SPIN);
     int64_t patience = spin + MPIR_cvar.yield_time * MPIU_MICROSECOND;
     if (rationed)
         patience = MPIU_MIN(patience, RATIONED_PATIENCE);
     MPID_waiting = (MPID_Waiting){.ring_spins = spin ? RING_SPINS : 0,
                                   .crowded = crowded,
+                                  .keep_until = MPIU_MIN(keep, patience),
                                   .spin_until = MPIU_MIN(spin, patience),
                                   .yield_until = patience};
 }
@@ -80,7 +83,8 @@ void MPID_wait_turn(MPID_Waiter *waiter)
     }
 
     /* Threads that share the lock may well share a CPU too. */
-    if (waiter->idle_for < MPID_waiting.spin_until &&
+    if (waiter->idle_for <
+            (waiter->keeps_cpu ? MPID_waiting.keep_until : MPID_waiting.spin_until) &&
         !(MPID_bias.by_mutex && MPID_lock_is_contended()))
         spin();
     else if (waiter->idle_for < MPID_waiting.yield_until)

@@ -7,6 +7,7 @@ typedef struct {
     int ring_spins; /* how long a blocking receive watches its ring alone */
     unsigned missed_polls;
     bool crowded;
+    int64_t keep_until;              /* spin_until for a waiter that keeps its CPU */
     int64_t spin_until, yield_until; /* nanoseconds into a wait */
 } MPID_Waiting;
 

@@ -14,7 +14,8 @@ static MPIR_Coll_state *state_create(const MPIR_Comm *comm)
                         MPID_job_is_crowded(), layout ? layout->id : 0};
     MPIR_Coll_state *state = malloc(sizeof *state);
     if (state)
-        *state = (MPIR_Coll_state){.shape = shape, .layout = layout};
+        *state =
+            (MPIR_Coll_state){.shape = shape, .layout = layout, .lockbox_due = LOCKBOX_FIRST_TRY};
     return state;
 }
 
@@ -45,6 +46,8 @@ int MPIR_Get_coll_protocol(MPIR_Comm *comm, char *name, int length)
 
 void MPIR_Coll_state_free(MPIR_Comm *comm)
 {
+    if (comm->coll)
+        lockbox_close(comm->coll->lockbox);
     free(comm->coll);
     comm->coll = NULL;
 }

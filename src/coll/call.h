@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coll/cache.h"
+#include "coll/lockbox/lockbox.h"
 #include "coll/memory.h"
 #include "coll/run.h"
 
@@ -10,6 +11,8 @@ typedef struct MPIR_Coll_state {
     const Coll_layout *layout;        /* the group's */
     uint64_t calls;                   /* of any form; starting a persistent one does not count */
     const struct Coll_protocol *last; /* of the latest call; NULL before the first */
+    Coll_lockbox *lockbox;            /* NULL until it is busy */
+    uint64_t lockbox_due;             /* it asks for one after so many calls */
 } MPIR_Coll_state;
 
 /* Completes the problem with the communicator's shape, and solves it. */
@@ -29,6 +32,16 @@ MPIU_INLINE int coll_launch(Coll_problem problem, Coll_call call, MPIU_Buffer in
                             MPIU_Buffer output, MPIR_Form form)
 {
     MPIR_Coll_state *state = call.comm->coll;
+    if (lockbox_has_kind(problem.kind) && !form.request && likely(state)) {
+        if (unlikely(state->calls >= state->lockbox_due))
+            lockbox_open(call.comm);
+        int error = state->lockbox
+                        ? lockbox_run(state->lockbox, problem, input, output, call.kernel)
+                        : LOCKBOX_DECLINED;
+        if (error != LOCKBOX_DECLINED)
+            return call.error ? call.error : error;
+    }
+
     Coll_schedule *schedule = likely(state) ? coll_cache_find(&state->shape, &problem) : NULL;
     if (likely(schedule)) {
         schedule->refs++;

@@ -22,7 +22,7 @@ int coll_own_block_differs(size_t given, size_t expected)
                       "this rank sends itself %zu bytes, but expects %zu", given, expected);
 }
 
-static MPIU_COLD int message_differs(const MPIR_Comm *comm, int peer, size_t given, size_t expected)
+int coll_message_differs(const MPIR_Comm *comm, int peer, size_t given, size_t expected)
 {
     bool remote = peer >= comm->size;
     return MPIR_Error(mismatch_class(given, expected),
@@ -143,7 +143,7 @@ static void receive_done(MPID_Request *request)
     bool any_size = step->action == STEP_POST_WHOLE;
     size_t expected = any_size ? call->areas[step->data.area].bytes : step->data.bytes;
     if (unlikely(given != expected) && (given > expected || !any_size))
-        coll_fail(call, message_differs(call->comm, step->peer, given, expected));
+        coll_fail(call, coll_message_differs(call->comm, step->peer, given, expected));
     transfer_done(request);
 }
 
@@ -268,7 +268,7 @@ MPIU_INLINE void run_step(Coll_run *run, Coll_call *call, const Coll_step *step,
         MPID_Status status = MPID_recv(device_peer(comm, step->peer), envelope_of(run, comm, step),
                                        MPIU_contiguous(address(areas, data), data->bytes));
         if (unlikely(status.bytes != data->bytes))
-            coll_fail(call, message_differs(comm, step->peer, status.bytes, data->bytes));
+            coll_fail(call, coll_message_differs(comm, step->peer, status.bytes, data->bytes));
     } else if (step->action == STEP_REDUCE) {
         if (run->reduced_on_arrival)
             run->reduced_on_arrival = false;
@@ -316,7 +316,7 @@ bool coll_advance(Coll_run *run)
 }
 
 /* Blocking calls on a communicator never overlap, so they need no epoch. */
-static void run_to_end(Coll_call *call, const Coll_step *step, int tag)
+void coll_run_to_end(Coll_call *call, const Coll_step *step, int tag)
 {
     Coll_transfer transfers[COLL_WINDOW];
     Coll_run run = {.call = call, .transfers = transfers, .tag = tag};
@@ -343,7 +343,7 @@ int coll_run_blocking(Coll_call *call, Coll_schedule *schedule, int tag)
     char *scratch = coll_memory_take(call->kind, schedule->scratch_bytes);
     call->areas[COLL_SCRATCH] = MPIU_contiguous(scratch, 0);
     if (scratch)
-        run_to_end(call, schedule->steps, tag);
+        coll_run_to_end(call, schedule->steps, tag);
     else
         coll_fail(call, coll_out_of_memory());
     coll_memory_give(call->kind, scratch, schedule->scratch_bytes);
@@ -362,7 +362,7 @@ static MPIU_NOINLINE int leave_shortcut(Coll_call call, char *const bases[], con
     for (int area = 0; area < COLL_FIRST_BLOCK; area++)
         areas[area] = MPIU_contiguous(bases[area], 0);
     call.areas = areas;
-    run_to_end(&call, step, tag);
+    coll_run_to_end(&call, step, tag);
     return call.error;
 }
 
@@ -391,7 +391,7 @@ int coll_run_short(MPIR_Comm *comm, Coll_schedule *schedule, int tag, char *inpu
         if (step->action == STEP_RECV) {
             size_t given = MPID_recv(MPIR_Comm_peer(comm, step->peer), envelope, data).bytes;
             if (unlikely(given != step->data.bytes) && !error)
-                error = message_differs(comm, step->peer, given, step->data.bytes);
+                error = coll_message_differs(comm, step->peer, given, step->data.bytes);
         } else if (step->action == STEP_REDUCE) {
             kernel(data.base, place(bases, &step->left), place(bases, &step->right), step->items);
         } else {

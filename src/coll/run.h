@@ -59,6 +59,9 @@ int coll_run_short(MPIR_Comm *comm, Coll_schedule *schedule, int tag, char *inpu
 /* For DCMF_STATISTICS, at the end of a run. */
 MPIU_COLD void coll_count_run(const Coll_call *call, const Coll_schedule *schedule, int64_t began);
 
+/* Blocks. The call has its scratch area already. */
+void coll_run_to_end(Coll_call *call, const Coll_step *step, int tag);
+
 /* Runs steps until one must wait. True at the end. */
 bool coll_advance(Coll_run *run);
 
@@ -73,6 +76,8 @@ MPIU_INLINE void coll_fail(Coll_call *call, int error)
     if (!call->error)
         call->error = error;
 }
+
+MPIU_COLD int coll_message_differs(const MPIR_Comm *comm, int peer, size_t given, size_t expected);
 
 /* The error of a rank that sends itself `given` bytes. */
 MPIU_COLD int coll_own_block_differs(size_t given, size_t expected);

@@ -10,6 +10,7 @@
 
 #include "adi/shm/cells.h"
 #include "adi/shm/doorbell.h"
+#include "adi/shm/drawer.h"
 
 enum {
     SHM_MOST_RINGS = 64
@@ -18,6 +19,7 @@ enum {
 typedef struct {
     _Alignas(2 * MPIU_CACHE_LINE) Doorbell doorbell;
     _Alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t rings_taken; /* a bit for each */
+    MPID_Drawer drawers[MPID_DRAWERS];
     Ring queue;
     Ring rings[];
 } Shm_inbox;

@@ -5,17 +5,6 @@
  */
 #include "coll/generic/generic.h"
 
-static int place_in_part(const Sched *s, const Level *level)
-{
-    return s->rank - level_part(level, level->own).first;
-}
-
-static int supplier(const Sched *s, const Level *level, int part)
-{
-    Ranks ranks = level_part(level, part);
-    return ranks.first + place_in_part(s, level) % ranks.size;
-}
-
 /* Sends to the ranks whose supplier this is, from part `lowest` on, except to `sated`. */
 static void supply(Sched *s, const Level *level, int lowest, int sated, Span data)
 {
@@ -23,7 +12,7 @@ static void supply(Sched *s, const Level *level, int lowest, int sated, Span dat
     for (int distance = 1; distance < level->parts; distance++) {
         int part = (level->own + distance) % level->parts;
         Ranks ranks = level_part(level, part);
-        for (int place = place_in_part(s, level); place < ranks.size; place += own_size)
+        for (int place = level_place(level, s->rank); place < ranks.size; place += own_size)
             if (part >= lowest && ranks.first + place != sated)
                 sched_send(s, ranks.first + place, data);
     }
@@ -42,7 +31,7 @@ void butterfly_allreduce(Sched *s)
             if (part == level->own)
                 fold_add(s, &fold, own);
             else
-                fold_recv(s, &fold, supplier(s, level, part));
+                fold_recv(s, &fold, level_supplier(level, s->rank, part));
         }
         own = out;
     }
@@ -68,7 +57,8 @@ void butterfly_allgather(Sched *s)
             sched_copy(s, own_place, own);
         for (int distance = 1; distance < level->parts; distance++) {
             int part = (level->own + level->parts - distance) % level->parts;
-            sched_recv(s, supplier(s, level, part), blocks_of(s, all, 0, level_part(level, part)));
+            sched_recv(s, level_supplier(level, s->rank, part),
+                       blocks_of(s, all, 0, level_part(level, part)));
         }
     }
     if (levels.count == 0)
@@ -103,7 +93,8 @@ void butterfly_bcast(Sched *s)
         supply(s, level, 0, level->leader, share_of(s, level_part(level, level->own)));
         for (int part = 0; part < level->parts && s->rank != level->leader; part++)
             if (part != level->own)
-                sched_recv(s, supplier(s, level, part), share_of(s, level_part(level, part)));
+                sched_recv(s, level_supplier(level, s->rank, part),
+                           share_of(s, level_part(level, part)));
     }
 }
 
@@ -127,7 +118,7 @@ static void scan_segment(Sched *s, const Levels *levels, Span own, Span out)
 
         for (int part = level->own - 1; part >= 0; part--) {
             Span term = has_prefix ? incoming : out;
-            sched_recv(s, supplier(s, level, part), term);
+            sched_recv(s, level_supplier(level, s->rank, part), term);
             if (has_prefix)
                 sched_reduce(s, out, term, prefix);
             prefix = out;
@@ -138,7 +129,7 @@ static void scan_segment(Sched *s, const Levels *levels, Span own, Span out)
             }
         }
         for (int part = level->own + 1; needs_total && part < level->parts; part++) {
-            sched_recv(s, supplier(s, level, part), incoming);
+            sched_recv(s, level_supplier(level, s->rank, part), incoming);
             sched_reduce(s, next_total, total, incoming);
             total = next_total;
         }

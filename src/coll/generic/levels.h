@@ -41,6 +41,19 @@ static inline Ranks level_part(const Level *level, int part)
     return ranks_part(level->ranks, level->parts, part);
 }
 
+/* Of this rank, within its part. */
+static inline int level_place(const Level *level, int rank)
+{
+    return rank - level_part(level, level->own).first;
+}
+
+/* The member of another part that gives this rank that part's data, in a butterfly. */
+static inline int level_supplier(const Level *level, int rank, int part)
+{
+    Ranks ranks = level_part(level, part);
+    return ranks.first + level_place(level, rank) % ranks.size;
+}
+
 static inline int level_part_leader(const Level *level, int part)
 {
     Ranks ranks = level_part(level, part);

@@ -32,3 +32,5 @@ static Coll_work gi_work(const Coll_problem *problem, int radix MPIU_UNUSED, int
 const Coll_protocol gi_protocols[] = {
     {"gi-binom", COLL_SERVES(BARRIER), .build = gi_barrier, .work = gi_work, .eligible = is_global},
     {0}};
+
+const Coll_protocol gi_wire = {"gi-lockbox", COLL_SERVES(BARRIER), .build = signal_wire};
