@@ -1,8 +1,6 @@
 /* cost.c - the prices, and how much of an algorithm's work leaves the node. */
 #include "coll/cost.h"
 
-#include "util/settings.h"
-
 /* Nanoseconds for one of each. */
 typedef struct {
     double round, message, byte;
@@ -14,7 +12,11 @@ static const Prices own_cpu_prices = {150, 60, 0.1}, crowded_prices = {5000, 250
 
 /* Those of TCP, whose messages take CPU time at both ends. */
 static const Prices fabric_prices = {2500, 3000, 0.15};
-static const double crowded_fabric_round = 6000, most_ranks_to_a_cpu = 4;
+
+enum {
+    RENDEZVOUS = 64 << 10, /* not DCMF_EAGER, which may differ between ranks */
+    FEW_RANKS = 8          /* a crowd of more is taken to have more CPUs too */
+};
 
 static double priced(Prices prices, Coll_work work)
 {
@@ -26,34 +28,52 @@ double coll_cost_in_node(const Coll_problem *problem, Coll_work work)
     return priced(problem->shape.crowded ? crowded_prices : own_cpu_prices, work);
 }
 
+static bool has_one_root_of_blocks(const Coll_problem *problem)
+{
+    return problem->kind == COLL_GATHER || problem->kind == COLL_SCATTER;
+}
+
+/* The messages and bytes of all `ranks` together. */
+static Coll_work in_total(const Coll_problem *problem, int ranks, Coll_work work)
+{
+    double messages = ranks, bytes = ranks;
+    if (work.pattern == COLL_BY_HUB) {
+        messages = bytes = 4; /* its estimate has half of one direction */
+    } else if (work.pattern == COLL_BY_CHAIN) {
+        messages = bytes = ranks - 1;
+    } else if (work.pattern == COLL_BY_PARENTS) {
+        /* All ranks but one move a vector once. The root moves most blocks itself. */
+        bool has_vector = problem->bytes && !has_one_root_of_blocks(problem);
+        messages = (ranks - 1) / (has_vector ? work.bytes / (double)problem->bytes : work.messages);
+        bytes = has_vector ? messages : 1;
+    }
+    work.messages *= messages;
+    work.bytes *= bytes;
+    return work;
+}
+
 /* `senders` ranks of each node do the work at once. */
 static double over_fabric(const Coll_problem *problem, int senders, Coll_work work)
 {
     if (work.messages == 0)
         return 0;
-    if (work.bytes / work.messages >= (double)MPIR_cvar.eager_limit) {
-        work.rounds *= 3; /* a rendezvous */
-        work.messages *= 3;
-    }
     Prices prices = fabric_prices;
+    if (work.bytes / work.messages >= RENDEZVOUS) {
+        prices.round *= 3;
+        prices.message *= 2;
+    }
     if (!problem->shape.crowded) {
-        prices.byte *= senders; /* they share a link */
+        prices.byte *= has_one_root_of_blocks(problem) ? 1 : senders; /* they share a link */
         return priced(prices, work);
     }
 
-    /* The sum of all ranks' work counts, unless one rank's alone is more. In a tree or a chain,
-     * all ranks but one receive the data once. */
+    /* A rank waits for those that share its CPU, and nobody helps it with its own sums. */
     int ranks = senders * coll_nodes(problem);
-    double sharing = MPIU_MIN(ranks / 2.0, most_ranks_to_a_cpu);
-    if (work.pattern == COLL_BY_PARENTS)
-        sharing *= MPIU_MIN((double)problem->bytes / MPIU_MAX(work.bytes, 1), 1);
-    if (work.pattern == COLL_BY_PARENTS && !problem->bytes)
-        sharing = MPIU_MIN(ranks / 2.0, most_ranks_to_a_cpu) / work.messages;
-    if (work.pattern == COLL_BY_PARENTS || work.pattern == COLL_BY_CHAIN)
-        sharing *= (ranks - 1.0) / ranks;
-    sharing = MPIU_MAX(sharing, 0.5) * 2;
-    return priced((Prices){crowded_fabric_round, prices.message * sharing, prices.byte * sharing},
-                  work);
+    double share = MPIU_MIN(ranks, FEW_RANKS) / (double)ranks;
+    double crowd = priced((Prices){2 * prices.round, share * prices.message, share * prices.byte},
+                          in_total(problem, ranks, work));
+    bool reduces = problem->kind >= COLL_REDUCE && problem->kind <= COLL_EXSCAN;
+    return crowd + (reduces ? work.bytes * prices.byte / 2 : 0);
 }
 
 double coll_cost_between_nodes(const Coll_problem *problem, Coll_work work)

@@ -54,6 +54,21 @@ static int iallreduce(Batch batch)
     return 1;
 }
 
+/* The root moves on after each call, so that nobody can run ahead. */
+static int reduce(Batch batch)
+{
+    Sum sum = sum_of(batch);
+    FOR_EACH_REPEAT (serial, batch) {
+        double base = (uint32_t)serial;
+        for (int root = 0; root < ranks; root++) {
+            fill_doubles(sum.terms, sum.count, base + rank, 1);
+            MPI_Reduce(sum.terms, sum.totals, sum.count, MPI_DOUBLE, MPI_SUM, root, MPI_COMM_WORLD);
+        }
+        check_doubles(sum.totals, sum.count, (base + (ranks - 1) * 0.5) * ranks, ranks);
+    }
+    return ranks;
+}
+
 /* A communicator's first collective. Making and freeing it are not timed. */
 static int first_allreduce(Batch batch)
 {
@@ -150,9 +165,15 @@ static int comm_split(Batch batch)
 }
 
 const Case collective_cases[] = {
-    {"barrier", barrier},       {"allreduce", allreduce},
-    {"iallreduce", iallreduce}, {"first-allreduce", first_allreduce},
-    {"bcast", bcast},           {"allgather", allgather},
-    {"alltoall", alltoall},     {"comm-dup", comm_dup},
-    {"comm-split", comm_split}, {0},
+    {"barrier", barrier},
+    {"allreduce", allreduce},
+    {"iallreduce", iallreduce},
+    {"first-allreduce", first_allreduce},
+    {"bcast", bcast},
+    {"allgather", allgather},
+    {"alltoall", alltoall},
+    {"comm-dup", comm_dup},
+    {"comm-split", comm_split},
+    {"reduce", reduce},
+    {0},
 };

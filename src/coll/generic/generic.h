@@ -49,7 +49,6 @@ Coll_work direct_allgather_work(const Coll_problem *problem, int radix, int dept
 
 /* nodes.c */
 void nodes_bcast(Sched *s);
-void nodes_reduce(Sched *s);
 void nodes_allreduce(Sched *s);
 void nodes_allgather(Sched *s);
 bool nodes_eligible(const Coll_problem *problem);

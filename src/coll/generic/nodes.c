@@ -5,10 +5,6 @@
 #include "coll/generic/generic.h"
 #include "coll/nest.h"
 
-enum {
-    CHUNK = 512 << 10 /* bounds the scratch memory of a deputy that is not the root */
-};
-
 typedef struct {
     Team node, deputies;
     int deputy, root_node;
@@ -38,35 +34,12 @@ void nodes_bcast(Sched *s)
     share(s, &teams, data);
 }
 
-/* Leaves the node's sum with its deputy, in `out`. */
-static void combine(Sched *s, const Teams *teams, Span own, Span out)
-{
-    nest_in_node(s, &teams->node, nest_problem(s->problem, COLL_REDUCE, own.bytes, teams->deputy),
-                 own, out);
-}
-
-void nodes_reduce(Sched *s)
-{
-    Teams teams = teams_of(s);
-    Span input = sched_vector(s, s->input), output = sched_vector(s, COLL_OUTPUT);
-    size_t chunk = sched_segment(s, CHUNK, input.bytes);
-    for (size_t at = 0; at < input.bytes; at += chunk) {
-        s->scratch_top = 0;
-        Span own = span_part(input, at, chunk), out = span_part(output, at, chunk);
-        if (teams.deputies.rank >= 0 && !coll_is_root(s->problem))
-            out = sched_scratch(s, own.bytes);
-        combine(s, &teams, own, out);
-        nest_between_nodes(s, &teams.deputies,
-                           nest_problem(s->problem, COLL_REDUCE, own.bytes, teams.root_node), out,
-                           out);
-    }
-}
-
 void nodes_allreduce(Sched *s)
 {
     Teams teams = teams_of(s);
     Span out = sched_vector(s, COLL_OUTPUT);
-    combine(s, &teams, sched_vector(s, s->input), out);
+    nest_in_node(s, &teams.node, nest_problem(s->problem, COLL_REDUCE, out.bytes, 0),
+                 sched_vector(s, s->input), out);
     nest_between_nodes(s, &teams.deputies, nest_problem(s->problem, COLL_ALLREDUCE, out.bytes, 0),
                        out, out);
     share(s, &teams, out);
@@ -85,10 +58,12 @@ void nodes_allgather(Sched *s)
     share(s, &teams, all);
 }
 
+/* Nothing overlaps from one level to the next, which a long allreduce needs. */
 bool nodes_eligible(const Coll_problem *problem)
 {
     const Coll_layout *layout = problem->layout;
     return coll_nodes(problem) > 1 && layout->places > 1 && coll_may_combine_by_node(problem) &&
+           (problem->kind != COLL_ALLREDUCE || problem->bytes <= COLL_FAR_SEGMENT) &&
            (problem->kind != COLL_ALLGATHER || (layout->is_blocked && layout->is_even));
 }
 
@@ -101,8 +76,7 @@ Coll_work nodes_work(const Coll_problem *problem, int radix MPIU_UNUSED, int dep
     if (kind != COLL_BCAST && kind != COLL_BCAST_TO_ALL)
         cost +=
             nest_cost_in_node(nest_problem(problem, gathers ? COLL_GATHER : COLL_REDUCE, bytes, 0));
-    if (kind != COLL_REDUCE)
-        cost += nest_cost_in_node(
-            nest_problem(problem, COLL_BCAST, gathers ? coll_total_bytes(problem) : bytes, 0));
+    cost += nest_cost_in_node(
+        nest_problem(problem, COLL_BCAST, gathers ? coll_total_bytes(problem) : bytes, 0));
     return (Coll_work){.nanoseconds = cost};
 }

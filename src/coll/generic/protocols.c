@@ -63,6 +63,8 @@ static Coll_work tree_of_vectors(const Coll_problem *problem, int radix, int dep
 {
     Coll_work work = whole_vector(problem, radix, depth);
     work.pattern = COLL_BY_PARENTS;
+    if (problem->kind == COLL_REDUCE && coll_nodes(problem) > 1)
+        work.messages *= coll_pieces(problem->bytes, COLL_FAR_SEGMENT);
     return work;
 }
 
@@ -124,13 +126,14 @@ static Coll_work ring_of_blocks(const Coll_problem *problem, int radix MPIU_UNUS
 static Coll_work with_root(const Coll_problem *problem, int radix MPIU_UNUSED,
                            int depth MPIU_UNUSED)
 {
-    return coll_work(COLL_BY_ALL, 1, problem->shape.size - 1,
+    return coll_work(COLL_BY_PARENTS, 1, problem->shape.size - 1,
                      foreign(problem, coll_total_bytes(problem)));
 }
 
 Coll_work direct_work(const Coll_problem *problem, int radix, int depth)
 {
     Coll_work work = with_root(problem, radix, depth);
+    work.pattern = COLL_BY_ALL;
     work.rounds = coll_pieces(problem->shape.size - 1, GENERIC_BATCH);
     work.bytes *= work.messages > FEW_PEERS ? 1.25 : 1;
     return work;
@@ -158,7 +161,7 @@ static Coll_work star(const Coll_problem *problem, int radix MPIU_UNUSED, int de
     double size = problem->shape.size, messages = (size - 1) / 2;
     bool has_blocks = problem->kind == COLL_ALLGATHER || problem->kind == COLL_ALLTOALL;
     double transposing = problem->kind == COLL_ALLTOALL ? size * size / 200 : 0;
-    return coll_work(COLL_BY_PARENTS, 1.125, messages + transposing,
+    return coll_work(COLL_BY_HUB, 1.125, messages + transposing,
                      messages * (double)problem->bytes * (has_blocks ? size : 1));
 }
 
@@ -213,7 +216,6 @@ const Coll_protocol generic_protocols[] = {
     {"mpich-ring",      SCAN,             false, ring_scan,              pipeline,            false, several_ranks},
 
     {"mpich-nodes",     BCAST,            false, nodes_bcast,            nodes_work,          false, nodes_eligible},
-    {"mpich-nodes",     ONLY(REDUCE),     false, nodes_reduce,           nodes_work,          false, nodes_eligible},
     {"mpich-nodes",     ONLY(ALLREDUCE),  false, nodes_allreduce,        nodes_work,          false, nodes_eligible},
     {"mpich-nodes",     ONLY(ALLGATHER),  false, nodes_allgather,        nodes_work,          false, nodes_eligible},
 

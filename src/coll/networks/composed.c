@@ -136,8 +136,8 @@ static Coll_work windows(const Coll_problem *problem, int radix MPIU_UNUSED, int
 
     Coll_work work = {0};
     if (inner == COLL_REDUCE && kind != COLL_GATHER)
-        work = coll_work(COLL_BY_ALL, 1, problem->shape.size - 1, (double)total);
-    work.nanoseconds =
+        work.nanoseconds = inner_cost(problem, COLL_SCATTER, total / problem->shape.size);
+    work.nanoseconds +=
         coll_pieces(total, WINDOW) * inner_cost(problem, inner, MPIU_MIN(total, WINDOW)) +
         coll_cost_in_node(problem, coll_work(COLL_BY_ALL, 0, 2, 2 * (double)total));
     return work;
