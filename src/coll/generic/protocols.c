@@ -143,7 +143,8 @@ Coll_work direct_work(const Coll_problem *problem, int radix, int depth)
 Coll_work direct_allgather_work(const Coll_problem *problem, int radix, int depth)
 {
     Coll_work work = direct_work(problem, radix, depth);
-    work.bytes *= work.messages > 1 && work.bytes > 4 * COLL_SEGMENT ? 1.5 : 1;
+    if (coll_nodes(problem) == 1 && work.messages > 1 && work.bytes > 4 * COLL_SEGMENT)
+        work.bytes *= 1.5;
     return work;
 }
 

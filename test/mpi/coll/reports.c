@@ -67,6 +67,19 @@ static void make_calls(void)
     }
 }
 
+/* A scatterv by broadcast learns the sizes from the root, and still checks them. */
+static void scatter_too_much(void)
+{
+    const int blocks[] = {1, 2, 3, 4}, counts[] = {2, 2}, displs[] = {0, 2};
+    int got[3] = {0};
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    EXPECT_CLASS(MPI_Scatterv(blocks, counts, displs, MPI_INT, got, world_rank ? 1 : 3, MPI_INT, 0,
+                              MPI_COMM_WORLD),
+                 world_rank ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+    expect_protocol(8, "bcast");
+    EXPECT(got[1] == (world_rank ? 0 : 2) && got[2] == 0);
+}
+
 static void expect_kept(long kept, const char *reuse, const char *limit)
 {
     if (getenv(reuse))
@@ -79,11 +92,9 @@ static void expect_kept(long kept, const char *reuse, const char *limit)
 
 int main(void)
 {
-    const char *const settings[][2] = {{"DCMF_VERBOSE", "1"},
-                                       {"DCMF_STATISTICS", "1"},
-                                       {"DCMF_ALLREDUCE", "ccmi"},
-                                       {"DCMF_REDUCE", "B"},
-                                       {"DCMF_ALLTOALLV", "t"}};
+    const char *const settings[][2] = {{"DCMF_VERBOSE", "1"},      {"DCMF_STATISTICS", "1"},
+                                       {"DCMF_ALLREDUCE", "ccmi"}, {"DCMF_REDUCE", "B"},
+                                       {"DCMF_ALLTOALLV", "t"},    {"DCMF_SCATTERV", "BCAST"}};
     for (int i = 0; i < LENGTH(settings); i++)
         setenv(settings[i][0], settings[i][1], true);
     FILE *capture = tmpfile();
@@ -93,6 +104,7 @@ int main(void)
     start_mpi(MPI_THREAD_SINGLE);
     dup2(fileno(capture), STDERR_FILENO);
     make_calls();
+    scatter_too_much();
     MPI_Finalize();
     dup2(real_stderr, STDERR_FILENO);
     EXPECT(pread(fileno(capture), printed, sizeof printed - 1, 0) > 0);
