@@ -98,7 +98,7 @@ static void try_to_enter_ring(Shm_link *link)
     uint64_t taken = atomic_load(&link->inbox->rings_taken);
     int ring = first_free_ring(taken);
     MPID_Room notice;
-    if (ring >= node->rings || !reserve_queued(link, 0, &notice))
+    if (ring >= MPIU_MIN(node->rings, SHM_MOST_RINGS) || !reserve_queued(link, 0, &notice))
         return;
 
     notice.packet->kind = NOTICE_NOTHING;
