@@ -27,6 +27,7 @@ libcore_la_SOURCES += \
 	src/coll/lockbox/internal.h \
 	src/coll/lockbox/lockbox.h \
 	src/coll/lockbox/open.c \
+	src/coll/lockbox/pair.h \
 	src/coll/lockbox/spread.c \
 	src/coll/memory.c \
 	src/coll/memory.h \

@@ -1,6 +1,6 @@
 /* combine.c - the barrier and reductions, which combine terms straight from the others' posts. */
+#include "coll/call.h"
 #include "coll/generic/generic.h"
-#include "coll/lockbox/internal.h"
 
 static const Coll_protocol butterfly = {.name = "lockbox-butterfly"};
 static const Coll_protocol sliced = {.name = "lockbox-sliced"};
@@ -62,15 +62,8 @@ static MPIU_NOINLINE int barrier_by_wire(Coll_lockbox *lockbox)
 
 int lockbox_barrier(Coll_lockbox *lockbox)
 {
-    if (!lockbox_serves(lockbox, COLL_BARRIER))
-        return LOCKBOX_DECLINED;
     if (unlikely(lockbox->wire))
         return barrier_by_wire(lockbox);
-    if (lockbox_fits_word(lockbox, 0)) {
-        MPID_lockbox_post_word(lockbox->box, 0, 0);
-        lockbox_take_word(lockbox, 0);
-        return lockbox_end_pair(lockbox);
-    }
     combine_whole(lockbox, &lockbox->barrier, (Lockbox_vector){0}, 0);
     return lockbox_end(lockbox, &butterfly);
 }
@@ -179,8 +172,7 @@ static MPIU_NOINLINE Lockbox_plan make_plan(const MPIR_Coll_state *state, Coll_k
     return plan;
 }
 
-static MPIU_NOINLINE int combine_as_planned(Coll_lockbox *lockbox, Coll_kind kind, int root,
-                                            const Lockbox_vector *vector)
+int lockbox_reduce(Coll_lockbox *lockbox, Coll_kind kind, int root, const Lockbox_vector *vector)
 {
     Lockbox_vector v = *vector;
     const uint64_t golden = 0x9e3779b97f4a7c15;
@@ -199,20 +191,4 @@ static MPIU_NOINLINE int combine_as_planned(Coll_lockbox *lockbox, Coll_kind kin
     else
         combine_sliced(lockbox, v);
     return lockbox_end(lockbox, plan->protocol);
-}
-
-int lockbox_reduce(Coll_lockbox *lockbox, Coll_kind kind, int root, const Lockbox_vector *v)
-{
-    if (!lockbox_serves(lockbox, kind) || !v->kernel || !v->bytes)
-        return LOCKBOX_DECLINED;
-    if (kind != COLL_ALLREDUCE || !lockbox_fits_word(lockbox, v->bytes))
-        return combine_as_planned(lockbox, kind, root, v);
-
-    bool is_left = lockbox->box->seat == 0;
-    lockbox_give_word(lockbox, MPIU_contiguous(v->input, v->bytes), 0, v->bytes);
-    size_t items = v->bytes == v->unit ? 1 : v->bytes / v->unit;
-    uint64_t word = lockbox_take_word(lockbox, v->bytes);
-    const void *own = v->input, *other = &word;
-    v->kernel(v->output, is_left ? own : other, is_left ? other : own, items);
-    return lockbox_end_pair(lockbox);
 }

@@ -1,8 +1,9 @@
 /* internal.h - what the lockbox's algorithms share. */
 #pragma once
 
-#include "coll/call.h"
 #include "coll/generic/levels.h"
+#include "coll/run.h"
+#include "coll/selector.h"
 
 enum {
     LOCKBOX_SCRATCH = 3 * MPID_SLAB_BYTES, /* a slice of a result, and its partial sums */
@@ -25,33 +26,29 @@ typedef struct {
     int radix;
 } Lockbox_plan;
 
-struct Coll_lockbox {
+typedef struct Coll_lockbox {
     MPID_Lockbox *box;
     MPIR_Comm *comm;
-    unsigned kinds; /* that the settings leave to it */
-    int error;      /* the first of the present call */
+    const Coll_protocol **last; /* the communicator's */
+    unsigned kinds;             /* that the settings leave to it */
+    int error;                  /* the first of the present call */
     Lockbox_tree barrier;
     Coll_schedule *wire; /* the step between nodes, if the barrier is the global interrupt */
     Lockbox_tree sums;   /* of the last reduction */
     Lockbox_plan plans[1 << LOCKBOX_PLAN_BITS];
 
     _Alignas(MPIU_CACHE_LINE) char scratch[LOCKBOX_SCRATCH];
-};
+} Coll_lockbox;
 
 void lockbox_tree_init(Lockbox_tree *tree, const MPID_Lockbox *box, int radix);
 
 /* A pipeline down a tree from a seat. With no data it only releases the others. */
 void lockbox_pass_down(Coll_lockbox *lockbox, const MPIU_Buffer *data, int root);
 
-MPIU_INLINE bool lockbox_serves(const Coll_lockbox *lockbox, Coll_kind kind)
-{
-    return lockbox->kinds >> kind & 1;
-}
-
 /* Ends a call, and gives its error. */
 MPIU_INLINE int lockbox_end(Coll_lockbox *lockbox, const Coll_protocol *protocol)
 {
-    lockbox->comm->coll->last = protocol;
+    *lockbox->last = protocol;
     int error = lockbox->error;
     lockbox->error = MPI_SUCCESS;
     return error;
@@ -68,39 +65,6 @@ MPIU_INLINE void lockbox_await(Coll_lockbox *lockbox, int seat, size_t bytes, bo
 {
     lockbox_check(lockbox, seat, MPID_lockbox_await(lockbox->box, seat, all_post), bytes);
 }
-
-/* ---- Two ranks with at most a word each */
-
-MPIU_EXTERN const Coll_protocol lockbox_pair;
-
-MPIU_INLINE bool lockbox_fits_word(const Coll_lockbox *lockbox, size_t bytes)
-{
-    return lockbox->box->size == 2 && bytes <= sizeof(uint64_t);
-}
-
-MPIU_INLINE void lockbox_give_word(Coll_lockbox *lockbox, MPIU_Buffer from, size_t at, size_t bytes)
-{
-    uint64_t words[MPIU_SHORT_COPY / sizeof(uint64_t)]; /* all that a short copy could touch */
-    words[0] = 0;
-    MPIU_buffer_read(&from, at, bytes, words);
-    MPID_lockbox_post_word(lockbox->box, words[0], (uint8_t)bytes);
-}
-
-MPIU_INLINE uint64_t lockbox_take_word(Coll_lockbox *lockbox, size_t bytes)
-{
-    uint64_t word;
-    lockbox_check(lockbox, !lockbox->box->seat, MPID_lockbox_await_word(lockbox->box, &word),
-                  bytes);
-    return word;
-}
-
-MPIU_INLINE int lockbox_end_pair(Coll_lockbox *lockbox)
-{
-    MPID_lockbox_finish(lockbox->box);
-    return lockbox_end(lockbox, &lockbox_pair);
-}
-
-/* ---- Rounds in which all post */
 
 /* Having posted, waits for the posts of all others. */
 MPIU_INLINE void lockbox_meet(Coll_lockbox *lockbox, size_t bytes)

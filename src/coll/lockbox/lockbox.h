@@ -7,10 +7,8 @@
  */
 #pragma once
 
+#include "coll/lockbox/pair.h"
 #include "coll/report.h"
-#include "coll/run.h"
-
-typedef struct Coll_lockbox Coll_lockbox;
 
 enum {
     LOCKBOX_FIRST_TRY = 32, /* a communicator's calls before it asks for one */
@@ -51,19 +49,28 @@ MPIU_INLINE bool lockbox_has_kind(Coll_kind kind)
 MPIU_INLINE int lockbox_dispatch(Coll_lockbox *lockbox, Coll_problem problem, MPIU_Buffer input,
                                  MPIU_Buffer output, MPIR_Kernel *kernel)
 {
-    if (problem.kind == COLL_BARRIER)
+    Coll_kind kind = problem.kind;
+    bool reduces = kind == COLL_REDUCE || kind == COLL_ALLREDUCE;
+    if (!(lockbox->kinds >> kind & 1) || (kind != COLL_BARRIER && !problem.bytes) ||
+        (reduces && !kernel))
+        return LOCKBOX_DECLINED;
+    if (problem.in_place)
+        input = output;
+    if (pair_serves(lockbox, kind, problem.bytes))
+        return pair_run(lockbox, problem, input, output, kernel);
+    if (kind == COLL_BARRIER)
         return lockbox_barrier(lockbox);
-    if (problem.kind == COLL_BCAST)
-        return lockbox_bcast(lockbox, &output, problem.root);
-    if (problem.kind == COLL_ALLGATHER)
-        return lockbox_allgather(lockbox, problem.bytes, problem.in_place ? &output : &input,
-                                 &output);
-    if (problem.kind == COLL_ALLTOALL)
-        return lockbox_alltoall(lockbox, problem.bytes, problem.in_place ? &output : &input,
-                                &output);
-    Lockbox_vector vector = {problem.in_place ? output.base : input.base, output.base,
-                             problem.bytes, problem.unit, kernel};
-    return lockbox_reduce(lockbox, problem.kind, problem.root, &vector);
+    if (reduces)
+        return lockbox_reduce(
+            lockbox, kind, problem.root,
+            &(Lockbox_vector){input.base, output.base, problem.bytes, problem.unit, kernel});
+
+    /* Copies, so that the calls above need not keep the buffers in memory. */
+    MPIU_Buffer from = input, to = output;
+    if (kind == COLL_BCAST)
+        return lockbox_bcast(lockbox, &to, problem.root);
+    return (kind == COLL_ALLGATHER ? lockbox_allgather : lockbox_alltoall)(
+        lockbox, problem.bytes, problem.in_place ? &to : &from, &to);
 }
 
 /* Gives the call's error, or LOCKBOX_DECLINED. */

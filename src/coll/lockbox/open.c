@@ -1,5 +1,5 @@
 /* open.c - a communicator's ranks agree to take a lockbox, or to do without for a while. */
-#include "coll/lockbox/internal.h"
+#include "coll/call.h"
 #include "coll/networks/networks.h"
 
 #include <stdlib.h>
@@ -57,6 +57,7 @@ static Coll_lockbox *reserve(MPIR_Comm *comm, unsigned kinds, bool by_wire)
         return NULL;
     memset(lockbox, 0, offsetof(Coll_lockbox, scratch));
     lockbox->comm = comm;
+    lockbox->last = &comm->coll->last;
     lockbox->kinds = kinds;
 
     const Coll_layout *layout = comm->coll->layout;

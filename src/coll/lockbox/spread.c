@@ -1,5 +1,5 @@
 /* spread.c - broadcast, allgather and alltoall: data is written once, however many read it. */
-#include "coll/lockbox/internal.h"
+#include "coll/lockbox/lockbox.h"
 
 enum {
     BCAST_FAN = 16 /* readers of one post */
@@ -15,12 +15,6 @@ MPIU_INLINE void fill(char *to, const MPIU_Buffer *from, size_t at, size_t bytes
         MPIU_buffer_read_staged(from, at, bytes, to);
     else
         MPIU_buffer_read(from, at, bytes, to);
-}
-
-MPIU_INLINE void store_word(Coll_lockbox *lockbox, const MPIU_Buffer *to, size_t at, size_t bytes)
-{
-    uint64_t word = lockbox_take_word(lockbox, bytes);
-    MPIU_buffer_write(to, at, MPIU_MIN(bytes, sizeof word), &word);
 }
 
 /* Places in the tree count from the root. */
@@ -48,21 +42,11 @@ void lockbox_pass_down(Coll_lockbox *lockbox, const MPIU_Buffer *data, int root)
 
 int lockbox_bcast(Coll_lockbox *lockbox, const MPIU_Buffer *data, int root)
 {
-    if (!lockbox_serves(lockbox, COLL_BCAST) || !data->bytes)
+    /* With one reader and one slab to fill, a ring is faster. */
+    if (lockbox->box->size == 2 && data->bytes > MPID_NOTE_BYTES && data->bytes <= MPID_SLAB_BYTES)
         return LOCKBOX_DECLINED;
-    if (!lockbox_fits_word(lockbox, data->bytes)) {
-        /* With one reader and one slab to fill, a ring is faster. */
-        if (lockbox->box->size == 2 && data->bytes > MPID_NOTE_BYTES &&
-            data->bytes <= MPID_SLAB_BYTES)
-            return LOCKBOX_DECLINED;
-        lockbox_pass_down(lockbox, data, root);
-        return lockbox_end(lockbox, &tree);
-    }
-    if (root == lockbox->box->seat)
-        lockbox_give_word(lockbox, *data, 0, data->bytes);
-    else
-        store_word(lockbox, data, 0, data->bytes);
-    return lockbox_end_pair(lockbox);
+    lockbox_pass_down(lockbox, data, root);
+    return lockbox_end(lockbox, &tree);
 }
 
 /* Where in a stream a rank has the block that it posts, and the one that it keeps. */
@@ -91,8 +75,9 @@ MPIU_INLINE void keep(Coll_lockbox *lockbox, const MPIU_Buffer *output, size_t t
         MPIU_buffer_write(output, to, bytes, input->base + from);
 }
 
-static MPIU_NOINLINE int gather_pieces(Coll_lockbox *lockbox, size_t bytes, const Source *source,
-                                       const MPIU_Buffer *output)
+/* Each rank posts one block for all others. */
+static int gather(Coll_lockbox *lockbox, size_t bytes, const Source *source,
+                  const MPIU_Buffer *output)
 {
     MPID_Lockbox *box = lockbox->box;
     for (size_t at = 0; at < bytes; at += MPID_SLAB_BYTES) {
@@ -110,26 +95,11 @@ static MPIU_NOINLINE int gather_pieces(Coll_lockbox *lockbox, size_t bytes, cons
     return lockbox_end(lockbox, &direct);
 }
 
-/* Each rank posts one block for all others. */
-MPIU_INLINE int gather(Coll_lockbox *lockbox, size_t bytes, Source source,
-                       const MPIU_Buffer *output)
-{
-    if (!lockbox_fits_word(lockbox, bytes))
-        return gather_pieces(lockbox, bytes, &source, output);
-    int seat = lockbox->box->seat;
-    lockbox_give_word(lockbox, *source.stream, source.posted, bytes);
-    keep(lockbox, output, seat * bytes, source.stream, source.kept, bytes);
-    store_word(lockbox, output, !seat * bytes, bytes);
-    return lockbox_end_pair(lockbox);
-}
-
 int lockbox_allgather(Coll_lockbox *lockbox, size_t bytes, const MPIU_Buffer *input,
                       const MPIU_Buffer *output)
 {
-    if (!lockbox_serves(lockbox, COLL_ALLGATHER) || !bytes)
-        return LOCKBOX_DECLINED;
     size_t at = input == output ? lockbox->box->seat * bytes : 0;
-    return gather(lockbox, bytes, (Source){input, at, at}, output);
+    return gather(lockbox, bytes, &(Source){input, at, at}, output);
 }
 
 /* A post holds all of a rank's blocks. */
@@ -154,10 +124,8 @@ int lockbox_alltoall(Coll_lockbox *lockbox, size_t bytes, const MPIU_Buffer *inp
                      const MPIU_Buffer *output)
 {
     const MPID_Lockbox *box = lockbox->box;
-    if (!lockbox_serves(lockbox, COLL_ALLTOALL) || !bytes)
-        return LOCKBOX_DECLINED;
     if (box->size == 2)
-        return gather(lockbox, bytes, (Source){input, !box->seat * bytes, box->seat * bytes},
+        return gather(lockbox, bytes, &(Source){input, !box->seat * bytes, box->seat * bytes},
                       output);
     return bytes * box->size <= MPID_SLAB_BYTES ? transpose(lockbox, bytes, input, output)
                                                 : LOCKBOX_DECLINED;

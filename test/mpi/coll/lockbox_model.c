@@ -81,9 +81,8 @@ static void bcasts(void)
     discard(data);
 }
 
-static void exchange(bool personal)
+static void exchange(bool personal, int count)
 {
-    int count = pick_count((personal && size > 2 ? 2 : size < 20 ? 24 : 2) * SLAB_INTS / size);
     int sent = personal ? size * count : count;
     bool in_place = pick(2);
     Ints in = ints(sent), out = ints(size * count);
@@ -199,9 +198,11 @@ int main(void)
         int most = size < 10 ? INT32_MAX : SLAB_INTS;
         bcasts();
         reduction(1 + pick(3), -1);
-        exchange(false);
+        exchange(false, 1 + pick(2));
+        exchange(true, 1 + pick(2));
+        exchange(false, pick_count((size < 20 ? 24 : 2) * SLAB_INTS / size));
         reduction(pick_count(most), pick(size));
-        exchange(true);
+        exchange(true, pick_count((size > 2 ? 2 : 24) * SLAB_INTS / size));
         reduction(pick_count(most), -1);
         barrier();
         MPI_Wait(&persistent, MPI_STATUS_IGNORE);
