@@ -10,8 +10,8 @@ theirs=$(command -v "${TEST_OPENMPI_MPIEXEC:-mpiexec.openmpi}") ||
     skip "needs Open MPI's mpiexec (Debian: openmpi-bin), or its path in TEST_OPENMPI_MPIEXEC"
 cluster_start 2
 sshd_start n1 n2
-export TMPDIR=$scratch
-openmpi=("$theirs" --allow-run-as-root --oversubscribe --bind-to none)
+export TMPDIR=$scratch LSAN_OPTIONS=${LSAN_OPTIONS-}
+openmpi=("$theirs" --allow-run-as-root --oversubscribe --bind-to none -x LSAN_OPTIONS)
 
 runs_jobs "0 0 1 1" "${openmpi[@]}" -H n1:2,n2:2 -n 4
 ranks_print "$(lines 'rank 0 of 3, program 0, a' 'rank '{1,2}' of 3, program 1, b')" \
