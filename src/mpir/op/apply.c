@@ -74,17 +74,16 @@ static void apply_to_array(const MPIR_Op *op, const MPIR_Datatype *unit, const v
 }
 
 /* Reads a part of a stream into an array of its units. Only pairs with padding need two steps. */
-static void gather(const MPIU_Buffer *stream, size_t offset, const MPIU_Buffer *array)
+static void gather(const MPIU_Buffer *stream, size_t offset, const MPIU_Buffer *array, char *packed)
 {
-    char packed[STAGE_BYTES];
     MPIU_buffer_read(stream, offset, array->bytes, array->layout ? packed : array->base);
     if (array->layout)
         MPIU_buffer_write(array, 0, array->bytes, packed);
 }
 
-static void scatter(const MPIU_Buffer *stream, size_t offset, const MPIU_Buffer *array)
+static void scatter(const MPIU_Buffer *stream, size_t offset, const MPIU_Buffer *array,
+                    char *packed)
 {
-    char packed[STAGE_BYTES];
     if (array->layout)
         MPIU_buffer_read(array, 0, array->bytes, packed);
     MPIU_buffer_write(stream, offset, array->bytes, array->layout ? packed : array->base);
@@ -93,16 +92,16 @@ static void scatter(const MPIU_Buffer *stream, size_t offset, const MPIU_Buffer 
 static void apply_staged(const MPIR_Op *op, const MPIR_Datatype *unit, const MPIU_Buffer *in,
                          const MPIU_Buffer *inout)
 {
-    _Alignas(MPIU_CACHE_LINE) char left[STAGE_BYTES], right[STAGE_BYTES];
+    _Alignas(MPIU_CACHE_LINE) char left[STAGE_BYTES], right[STAGE_BYTES], packed[STAGE_BYTES];
     size_t size = unit->size, units = in->bytes / size, per_stage = STAGE_BYTES / unit->extent;
     for (size_t done = 0; done < units; done += per_stage) {
         MPI_Count count = (MPI_Count)MPIU_MIN(per_stage, units - done);
         MPIU_Buffer lefts = MPIR_buffer(left, count, unit);
         MPIU_Buffer rights = MPIR_buffer(right, count, unit);
-        gather(in, done * size, &lefts);
-        gather(inout, done * size, &rights);
+        gather(in, done * size, &lefts, packed);
+        gather(inout, done * size, &rights, packed);
         apply_to_array(op, unit, left, right, count);
-        scatter(inout, done * size, &rights);
+        scatter(inout, done * size, &rights, packed);
     }
 }
 
