@@ -121,6 +121,14 @@ static void on_host_failed(int status, const char *text)
     end_job(status);
 }
 
+static void run_out_of_time(void)
+{
+    if (outcome.ending || outcome.processes_gone)
+        return;
+    explain("the job was ended after %d s, as MPIEXEC_TIMEOUT asks", job->time_limit);
+    end_job(STATUS_TIMED_OUT);
+}
+
 static void on_failed(int rank, int status, const char *what)
 {
     blame(rank, what);
@@ -252,12 +260,15 @@ int controller_run(Job *given_job)
                                   .host_failed = on_host_failed,
                                   .ended = on_ended,
                                   .finished = on_finished};
+    static Timer time_limit = {.expired = run_out_of_time};
     job = given_job;
     orders = job_is_local(job) ? &proxy_orders : &remote_orders;
     loop_start();
     signals_start(on_signal);
     given_job->name = formatted(MPIU_WIRE_OUR_STORE "%d", getpid());
     given_job->merge_output = output_start(job, orders->pause_output);
+    if (job->time_limit)
+        timer_start(&time_limit, job->time_limit * 1000);
     orders->start(job, job->this_host, &uplink);
 
     run_until(processes_are_gone);

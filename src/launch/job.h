@@ -81,6 +81,7 @@ typedef struct {
     int *host_of;        /* by rank */
     const char *mapping; /* the same, as PMI describes it */
     int this_host;       /* the controller's, or -1; not told to proxies */
+    int time_limit;      /* in seconds, or 0; not told to proxies */
     Launcher launcher;
 } Job;
 

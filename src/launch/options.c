@@ -372,6 +372,15 @@ static void choose_launcher(Launcher *launcher)
         strings_append(&launcher->command, launcher->kind == LAUNCHER_SLURM ? "srun" : "ssh");
 }
 
+/* Other launchers take 0 and -1 for no limit. */
+static int read_time_limit(void)
+{
+    const char *text = getenv("MPIEXEC_TIMEOUT");
+    if (!text || !*text || strcmp(text, "0") == 0 || strcmp(text, "-1") == 0)
+        return 0;
+    return parse_count("MPIEXEC_TIMEOUT", text);
+}
+
 Job *options_parse(int argc, char **argv)
 {
     parser.next = argv + (argc > 0);
@@ -385,6 +394,7 @@ Job *options_parse(int argc, char **argv)
         int64_t ranks = (int64_t)job.placement.run * binding_count(job.placement.map_by);
         layout.ranks_per_host = (int)MPIU_MIN(ranks, RANKS_MAX + 1);
     }
+    job.time_limit = read_time_limit();
     choose_launcher(&job.launcher);
     layout_apply(&layout, &job);
     return &job;

@@ -7,6 +7,7 @@
 enum {
     STATUS_FAILED = 1,
     STATUS_USAGE = 2,
+    STATUS_TIMED_OUT = 124,
     STATUS_CANNOT_RUN = 126,
     STATUS_NOT_FOUND = 127,
     STATUS_SIGNALLED = 128 /* plus the signal */

@@ -20,6 +20,12 @@ ends 1 "rank 1 (sh) exited with status 0 without calling MPI_Finalize" \
     -n 2 sh -c '"$0" desert 5; true' "$actor"
 ends 1 "rank 1 (true) exited without calling MPI_Init" "$actor" hello : true
 
+MPIEXEC_TIMEOUT=1 ends 124 "after 1 s, as MPIEXEC_TIMEOUT asks" -n 2 sleep 600
+MPIEXEC_TIMEOUT=soon ends 2 "MPIEXEC_TIMEOUT: 'soon' is not a number" true
+for limit in '' 0 -1 1000000; do
+    MPIEXEC_TIMEOUT=$limit run 0 "$MPIEXEC" sleep 0.2
+done
+
 run 7 "$MPIEXEC" -n 2 "$actor" fail-late 7
 [[ $output == "outlived rank 1" ]] || fail "$output"
 
