@@ -113,3 +113,7 @@ maps 'rc=0 value=(vector,(0,3,2))' -hosts a,b,c -ppn 2
 maps 'rc=0 value=(vector,(0,3,1))' -hosts a,b,c -n 8
 maps 'rc=0 value=(vector,(0,1,2),(1,2,1),(1,1,3))' -hosts a:2,b,c,b:3
 maps 'rc=-1 msg=key_not_found' -hosts "$(printf 'a,b:2,%.0s' {1..70})c"
+
+# Without the mapping, ranks compare their hosts' names.
+prints_sorted "$(hellos 211)" "$MPIEXEC" -launcher fork -hosts "$(printf 'a,b:2,%.0s' {1..70})c" \
+    "$actor" hello
