@@ -58,6 +58,7 @@ static Nap make_progress(Nap nap)
     if (MPID_move_packets()) {
         nap.nanoseconds = 0;
     } else if (MPID_placement.many_nodes) {
+        ofi_check_links();
         Ofi_rest rest = ofi_prepare_to_sleep();
         nap.fabric = rest.descriptor;
         if (rest.must_poll && (sleepers || rest.descriptor >= 0))

@@ -189,7 +189,6 @@ static void linger(void)
     MPIU_pmi_barrier();
     MPID_lock();
     MPID_helper_stand_in(false);
-    ofi_set_leaving(false);
 }
 
 void MPID_leave(void)
@@ -197,6 +196,7 @@ void MPID_leave(void)
     if (MPID_placement.many_nodes && MPID_helper_is_running())
         linger();
     MPID_helper_stop();
+    ofi_set_leaving(false); /* not before: the helper's last poll may find that peers have gone */
     MPIU_pmi_finalize();
 }
 

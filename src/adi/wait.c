@@ -59,8 +59,8 @@ static MPIU_COLD void doze(MPID_Waiter *waiter)
 
     /* Nobody rings when a shared queue has room again. */
     bool may_miss_a_call = !waiter->has_slept || !list_is_empty(&MPID_backlogged);
-    MPID_helper_stand_in(true);
     MPID_unlock();
+    MPID_helper_stand_in(true);
     if (doorbell_sleep(doorbell, waiter->doorbell, may_miss_a_call ? SHORT_SLEEP : LONG_SLEEP))
         waiter->doorbell = 0;
     waiter->has_slept = true;

@@ -11,3 +11,5 @@ TESTS += test/cluster/fabric.sh
 EXTRA_DIST += test/cluster/fabric.sh
 check_PROGRAMS += test/cluster/pair test/cluster/stranger
 test_cluster_stranger_LDADD = libcore.la
+check_PROGRAMS += test/cluster/mishap test/cluster/quirks
+test_cluster_quirks_LDADD = libcore.la

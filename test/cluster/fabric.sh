@@ -34,6 +34,17 @@ END
 done
 prints passed "${across[@]}"
 
+# With many decoys and few ports, a host also listens at an address and port that its peer offers.
+for host in n1 n2; do
+    seq -f 'address add 10.7.%g.1/24 dev a-decoy' 12 | on $host ip -batch -
+    on $host sh -c 'echo 40000 40007 >/proc/sys/net/ipv4/ip_local_port_range'
+done
+prints passed "${across[@]}"
+for host in n1 n2; do
+    seq -f 'address delete 10.7.%g.1/24 dev a-decoy' 12 | on $host ip -batch -
+    on $host sh -c 'echo 41000 60000 >/proc/sys/net/ipv4/ip_local_port_range'
+done
+
 FI_PROVIDER=none run $err_other "${across[@]}"
 output_has 'no usable provider on n'
 output_has 'FI_PROVIDER set to none'
@@ -54,6 +65,37 @@ waits_for 1 $!
 output=$(<job)
 [[ $output == *'rank 0 on n1'*10.9.0.1*'cannot reach rank 1 on n2'*10.9.0.2* ]] ||
     fail "printed '$output'"
+
+ip link set n2 master br0
+
+# A rank ends in the middle of a transfer. It gets the blame, and not the peer that loses it.
+mishap=(-launcher-exec ./enter -hosts 'n1,n2' "$BUILDDIR/test/cluster/mishap")
+ASAN_OPTIONS=detect_leaks=0 ends 7 'on n2 exited with status 7' "${mishap[@]}" exit 8000000
+ends 7 'on n2 aborted the job' "${mishap[@]}" abort 8000000
+ends 137 'on n2 was killed by signal 9' "${mishap[@]}" kill 8000000
+
+# The link breaks under small messages, whose sends are all complete.
+for host in n1 n2; do
+    on $host sh -c 'echo 2 >/proc/sys/net/ipv4/tcp_retries2'
+done
+DCMF_CONNECT_TIMEOUT=1 "$MPIEXEC" "${mishap[@]}" none 8 >small 2>&1 &
+eventually has_lines 1 '^pid ' small
+ip link set n2 nomaster
+waits_for 1 $!
+grep -q 'cannot reach rank . on n' small || fail "printed '$(<small)'"
+
+# A rank that is stopped for longer than any limit is not lost.
+DCMF_RANKS_PER_NODE=1 DCMF_CONNECT_TIMEOUT=1 MPIEXEC_TIMEOUT=5 \
+    ends 124 MPIEXEC_TIMEOUT -n 2 "$BUILDDIR/test/cluster/mishap" stop 8
+
+# What only fabric hardware does.
+quirks=(env DCMF_RANKS_PER_NODE=1 DCMF_CONNECT_TIMEOUT=1 "$MPIEXEC" -n 2
+    "$BUILDDIR/test/cluster/quirks")
+run 0 "${quirks[@]}" register
+run 1 "${quirks[@]}" report
+output_has 'rank 0 on head cannot deliver a message'
+run 1 "${quirks[@]}" lose
+[[ $output == *'rank 1 on head'*'cannot reach rank 0'* ]] || fail "printed '$output'"
 
 # Strangers find rank 1's port: one is silent, one sends noise, one has the wrong key.
 DCMF_RANKS_PER_NODE=1 "$MPIEXEC" -n 2 "$pair" strangers-done >job 2>&1 &

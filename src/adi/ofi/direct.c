@@ -1,7 +1,8 @@
 /* direct.c - large messages, from buffer to buffer as tagged transfers.
  *
  * The receives are always posted before the sender is cleared: providers handle unexpected tagged
- * messages badly. A tag holds some bits of the job's key, the piece and the receive's ticket.
+ * messages badly. A tag holds the receive's ticket, the piece, and as much of the job's key as
+ * fits.
  */
 #include "adi/memory.h"
 #include "adi/ofi/endpoint.h"
@@ -41,16 +42,21 @@ static size_t piece_bytes(const MPID_Request *request)
 static uint64_t next_tag(const MPID_Request *request)
 {
     uint64_t piece = request->moved / piece_bytes(request);
-    return ((ofi.job_key & 0x3ff) * MOST_PIECES + piece) << 32 | request->recv_ticket;
+    uint64_t tag = (ofi.job_key * MOST_PIECES + piece) << 32 | request->recv_ticket;
+    /* The format's leading zeros are the bits that the provider keeps for itself. */
+    uint64_t format = ofi.info->ep_attr->mem_tag_format;
+    return format ? tag & UINT64_MAX >> __builtin_clzll(format) : tag;
 }
 
-static Piece *next_piece(MPID_Request *request, void (*finish)(Ofi_operation *, size_t, int))
+static Piece *next_piece(MPID_Request *request, uint64_t access,
+                         void (*finish)(Ofi_operation *, size_t, int))
 {
     Piece *piece = MPID_allocate(sizeof *piece, "a direct transfer");
     piece->operation.finish = finish;
     piece->request = request;
     piece->bytes = MPIU_MIN(piece_bytes(request), request->bytes - request->moved);
-    endpoint_register(&piece->operation, request->buffer.base + request->moved, piece->bytes);
+    endpoint_register(&piece->operation, request->buffer.base + request->moved, piece->bytes,
+                      access);
     return piece;
 }
 
@@ -89,7 +95,7 @@ bool ofi_recv_direct(MPID_Request *receive)
 
     receive->unfinished = receive->bytes;
     for (receive->moved = 0; receive->moved < receive->bytes; posted_receives++) {
-        Piece *piece = next_piece(receive, has_arrived);
+        Piece *piece = next_piece(receive, FI_RECV, has_arrived);
         ssize_t result = fi_trecv(ofi.ep, receive->buffer.base + receive->moved, piece->bytes,
                                   piece->operation.descriptor, FI_ADDR_UNSPEC, next_tag(receive), 0,
                                   &piece->operation);
@@ -109,7 +115,7 @@ bool ofi_send_direct(MPID_Request *send)
     if (!send->moved)
         send->unfinished = send->bytes;
     while (send->moved < send->bytes) {
-        Piece *piece = next_piece(send, has_finished);
+        Piece *piece = next_piece(send, FI_SEND, has_finished);
         ssize_t result = fi_tsend(ofi.ep, send->buffer.base + send->moved, piece->bytes,
                                   piece->operation.descriptor, send->peer->ofi.address,
                                   next_tag(send), &piece->operation);

@@ -84,7 +84,7 @@ int endpoint_open(void)
     return MPIU_pmi_put("fabric", &card, sizeof card);
 }
 
-void endpoint_register(Ofi_operation *operation, const void *memory, size_t bytes)
+void endpoint_register(Ofi_operation *operation, const void *memory, size_t bytes, uint64_t access)
 {
     static uint32_t last_key;
     int mode = ofi.info->domain_attr->mr_mode;
@@ -93,8 +93,8 @@ void endpoint_register(Ofi_operation *operation, const void *memory, size_t byte
     if (!(mode & FI_MR_LOCAL))
         return;
 
-    int result = fi_mr_reg(ofi.domain, memory, bytes, FI_SEND | FI_RECV, 0, ++last_key, 0,
-                           &operation->region, NULL);
+    int result =
+        fi_mr_reg(ofi.domain, memory, bytes, access, 0, ++last_key, 0, &operation->region, NULL);
     if (!result && (mode & FI_MR_ENDPOINT)) {
         result = fi_mr_bind(operation->region, &ofi.ep->fid, 0);
         result = result ? result : fi_mr_enable(operation->region);
@@ -167,7 +167,23 @@ void endpoint_lost(const MPID_Peer *peer, int failure)
         return;
     /* If the peer has died, let the launcher report that first: it is the cause. */
     sleep(1);
-    give_up_on(peer, ofi_library.strerror(failure));
+    if (peer)
+        give_up_on(peer, ofi_library.strerror(failure));
+    MPIR_fatal("rank %d on %s cannot deliver a message: %s", MPIU_job.rank, route_host_name(),
+               ofi_library.strerror(failure));
+}
+
+static void take_error(void)
+{
+    struct fi_cq_err_entry error = {0};
+    if (fi_cq_readerr(ofi.cq, &error, 0) != 1)
+        return;
+    Ofi_operation *operation = error.op_context;
+    int failure = error.err ? abs(error.err) : FI_EOTHER;
+    if (operation)
+        operation->finish(operation, 0, failure);
+    else if (error.flags & FI_SEND) /* fi_inject has no context */
+        endpoint_lost(NULL, failure);
 }
 
 bool ofi_poll(void)
@@ -181,14 +197,10 @@ bool ofi_poll(void)
     if (likely(count >= 0 || count == -FI_EAGAIN))
         return count > 0;
 
-    struct fi_cq_err_entry error = {0};
     if (count != -FI_EAVAIL)
         MPIR_fatal("the fabric has failed on %s: %s", route_host_name(),
                    ofi_library.strerror((int)-count));
-    if (fi_cq_readerr(ofi.cq, &error, 0) == 1 && error.op_context) {
-        Ofi_operation *operation = error.op_context;
-        operation->finish(operation, 0, error.err ? abs(error.err) : FI_EOTHER);
-    }
+    take_error();
     return true;
 }
 
@@ -205,4 +217,5 @@ Ofi_rest ofi_prepare_to_sleep(void)
 void ofi_set_leaving(bool leaving)
 {
     ofi.leaving = leaving;
+    ofi.peers_may_be_gone |= leaving;
 }

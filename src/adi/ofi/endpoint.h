@@ -22,6 +22,7 @@ typedef struct {
     uint64_t job_key;
     bool is_stream; /* the provider writes each message straight to a TCP socket */
     bool leaving;
+    bool peers_may_be_gone; /* since this process first began to leave */
 } Ofi_endpoint;
 
 MPIU_EXTERN Ofi_endpoint ofi;
@@ -39,8 +40,9 @@ struct Ofi_operation {
 /* Opens it and publishes its address. */
 int endpoint_open(void);
 
-/* For providers that need local memory registered; for others they do nothing. */
-void endpoint_register(Ofi_operation *operation, const void *memory, size_t bytes);
+/* For providers that need local memory registered; for others they do nothing. `access`
+ * is FI_SEND, FI_RECV or both: read-only memory cannot be registered for receiving. */
+void endpoint_register(Ofi_operation *operation, const void *memory, size_t bytes, uint64_t access);
 void endpoint_deregister(Ofi_operation *operation);
 
 /* Looks the peer's address up at first use. False if that cannot be done now. */
@@ -50,5 +52,5 @@ bool endpoint_resolve(MPID_Peer *peer);
  * if it should be tried again. Ends the job if the peer cannot be reached. */
 bool endpoint_took(MPID_Peer *peer, ssize_t result);
 
-/* Ends the job, unless it is ending anyway. */
+/* Ends the job, unless it is ending anyway. `peer` is NULL if the provider does not tell. */
 void endpoint_lost(const MPID_Peer *peer, int failure);

@@ -12,6 +12,8 @@
 #include "adi/ofi/provider.h"
 #include "adi/wire.h"
 #include "pmi/pmi.h"
+#include "util/clock.h"
+#include "util/settings.h"
 
 #include <stdio.h>
 #include <utlist.h>
@@ -23,14 +25,16 @@ enum {
     MOST_SPARE_FRAMES = 32,
     MOST_OVERTAKEN = 1 << 16,
     LONE_PACKETS = 2, /* so many leave at once, between two polls; then a burst begins */
-    MOST_BURST_DATA = 8 << 10
+    MOST_BURST_DATA = 8 << 10,
+    FLUSHES_PER_CHECK = 1 << 12
 };
 
 struct Ofi_frame {
     Ofi_operation operation;
     Ofi_frame *next;
     MPID_Peer *peer;
-    size_t used; /* of `packets` */
+    size_t used;        /* of `packets` */
+    struct iovec whole; /* which FI_ASYNC_IOV wants kept */
     /* What travels: the header, and the packets that follow it with no gap. */
     _Alignas(MPID_Packet) char padding[sizeof(MPID_Packet) - sizeof(Frame_header)];
     Frame_header header;
@@ -56,7 +60,8 @@ static Ofi_frame *frame_new(void (*finish)(Ofi_operation *, size_t, int))
 {
     Ofi_frame *frame = frame_allocate(capacity);
     frame->operation.finish = finish;
-    endpoint_register(&frame->operation, &frame->header, sizeof(Frame_header) + capacity);
+    endpoint_register(&frame->operation, &frame->header, sizeof(Frame_header) + capacity,
+                      FI_SEND | FI_RECV);
     return frame;
 }
 
@@ -143,17 +148,26 @@ static void frame_has_left(Ofi_operation *operation, size_t bytes MPIU_UNUSED, i
     }
 }
 
+/* A frame without packets is a probe, which stays unfinished until the peer has it. */
+static ssize_t send_frame(Ofi_frame *frame, size_t bytes, fi_addr_t address)
+{
+    Ofi_operation *operation = &frame->operation;
+    if (likely(frame->used))
+        return fi_send(ofi.ep, &frame->header, bytes, operation->descriptor, address, operation);
+    frame->whole = (struct iovec){&frame->header, bytes};
+    struct fi_msg message = {&frame->whole, &operation->descriptor, 1, address, operation, 0};
+    return fi_sendmsg(ofi.ep, &message, FI_COMPLETION | FI_TRANSMIT_COMPLETE);
+}
+
 static bool send_queued(MPID_Peer *peer)
 {
     Ofi_link *link = &peer->ofi;
     bool sent = false;
     for (Ofi_frame *frame; (frame = link->queued) && endpoint_resolve(peer); sent = true) {
         size_t bytes = sizeof(Frame_header) + frame->used;
-        bool is_copied = bytes <= ofi.info->tx_attr->inject_size;
-        ssize_t result = is_copied
-                             ? fi_inject(ofi.ep, &frame->header, bytes, link->address)
-                             : fi_send(ofi.ep, &frame->header, bytes, frame->operation.descriptor,
-                                       link->address, &frame->operation);
+        bool is_copied = bytes <= ofi.info->tx_attr->inject_size && frame->used;
+        ssize_t result = is_copied ? fi_inject(ofi.ep, &frame->header, bytes, link->address)
+                                   : send_frame(frame, bytes, link->address);
         if (!endpoint_took(peer, result))
             break;
         link->queued = frame->next;
@@ -244,7 +258,8 @@ void ofi_complete_with_burst(MPID_Request *send)
 bool ofi_flush(void)
 {
     bool sent = !list_is_empty(&burst_sends);
-    flushes++;
+    if (unlikely(++flushes % FLUSHES_PER_CHECK == 0))
+        ofi_check_links();
     for (MPID_Link *link = waiting_peers.next, *next; link != &waiting_peers; link = next) {
         MPID_Peer *peer = MPIU_CONTAINER(link, MPID_Peer, ofi.waiting);
         next = link->next;
@@ -266,6 +281,42 @@ bool ofi_flush(void)
 bool ofi_is_sending(void)
 {
     return unfinished;
+}
+
+/* ---- Noticing losses
+ *
+ * Providers over TCP finish a send once the kernel has it. If the connection then breaks, they say
+ * nothing and connect anew. So a link that has fallen quiet gets one probe: that fails with the
+ * connection, or shows the peer a gap. A peer that is merely stopped makes it wait. */
+
+static void check_link(MPID_Peer *peer)
+{
+    Ofi_link *link = &peer->ofi;
+    if (link->early && link->had_gap && link->frames_received == link->received_at_check)
+        endpoint_lost(peer, FI_ECONNRESET);
+    if (link->frames_sent == link->sent_at_check && link->frames_sent != link->sent_at_probe &&
+        !link->unfinished) {
+        link->has_answered = false;
+        link->first_attempt = MPIU_now();
+        open_frame(peer);
+        link->sent_at_probe = link->frames_sent;
+        ofi_publish(peer, false);
+    }
+    link->sent_at_check = link->frames_sent;
+    link->received_at_check = link->frames_received;
+    link->had_gap = link->early;
+}
+
+void ofi_check_links(void)
+{
+    static int64_t last_check;
+    int64_t now = MPIU_now();
+    if (ofi.peers_may_be_gone || now - last_check < MPIR_cvar.connect_time * MPIU_SECOND / 2)
+        return;
+    last_check = now;
+    for (int rank = 0; rank < MPIU_job.size; rank++)
+        if (MPID_peers[rank] && MPID_peers[rank]->is_remote)
+            check_link(MPID_peers[rank]);
 }
 
 /* ---- Joining */

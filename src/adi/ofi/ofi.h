@@ -23,6 +23,9 @@ typedef struct {
 
     uint32_t frames_sent, frames_received;
     Ofi_frame *early; /* copies of frames that overtook others */
+
+    uint32_t sent_at_check, received_at_check, sent_at_probe; /* the counts of frames back then */
+    bool had_gap;
 } Ofi_link;
 
 /* Of one packet. */
@@ -60,6 +63,9 @@ bool ofi_send_direct(MPID_Request *send);
 
 /* Delivers what has arrived. True if anything happened. */
 bool ofi_poll(void);
+
+/* Call often. Ends the job, in time, if frames were lost without a word from the provider. */
+void ofi_check_links(void);
 
 typedef struct {
     int descriptor; /* becomes readable when there is work; -1 if there is none to rely on */

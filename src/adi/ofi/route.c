@@ -142,8 +142,7 @@ static void end_attempt(Probe *probe, int i, const char *outcome)
     probe->pending--;
 }
 
-/* Hosts may be containers with one address between them, so an own address is tried too: nothing
- * listens on that port here unless it is so. */
+/* Hosts may be containers with one address between them, so an own address is tried too. */
 static void start_attempts(Probe *probe)
 {
     for (int i = 0; i < probe->card.count; i++) {
@@ -184,6 +183,14 @@ static int unreachable(const Probe *probe)
                       probe->card.host, tried);
 }
 
+/* `old` may be -1. Ties go to libfabric's order, so that hosts agree. */
+static int better_of(const Route_interfaces *own, int old, int new)
+{
+    if (old < 0 || own->speeds[new] > own->speeds[old])
+        return new;
+    return own->speeds[new] == own->speeds[old] ? MPIU_MIN(old, new) : old;
+}
+
 int route_find(const Route_interfaces *own, Route_address *chosen)
 {
     Probe probe = {0};
@@ -191,7 +198,7 @@ int route_find(const Route_interfaces *own, Route_address *chosen)
     probe.card.count = MPIU_MIN(probe.card.count, ROUTE_MOST_INTERFACES);
     start_attempts(&probe);
 
-    int best = -1;
+    int best = -1, shared = -1;
     int64_t deadline = MPIU_now() + MPIR_cvar.connect_time * MPIU_SECOND;
     for (int64_t left; probe.pending && (left = deadline - MPIU_now()) > 0;) {
         if (poll(probe.attempts, probe.card.count, (int)(left / MPIU_MILLISECOND) + 1) <= 0)
@@ -200,17 +207,20 @@ int route_find(const Route_interfaces *own, Route_address *chosen)
             int through = probe.attempts[i].revents ? conclude_attempt(&probe, i, own) : -1;
             if (through < 0)
                 continue;
+            /* An own address is a last resort: this host may just happen to use that port too. */
+            if (index_in(own, &probe.card.addresses[i].any) >= 0) {
+                shared = better_of(own, shared, through);
+                continue;
+            }
+            best = better_of(own, best, through);
             deadline = MPIU_MIN(deadline, MPIU_now() + GRACE);
-            /* Ties go to libfabric's order, so that hosts agree. */
-            if (best < 0 || own->speeds[through] > own->speeds[best] ||
-                (own->speeds[through] == own->speeds[best] && through < best))
-                best = through;
         }
     }
     for (int i = 0; i < probe.card.count; i++)
         if (probe.attempts[i].fd >= 0)
             end_attempt(&probe, i, "no answer");
 
+    best = best < 0 ? shared : best;
     if (best < 0)
         return unreachable(&probe);
     *chosen = own->addresses[best];
