@@ -212,7 +212,7 @@ int main(void)
 
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     disagree(1, 2);
-    disagree(size > 2 ? 200 : 100, 1);
+    disagree(size > 2 && size <= 80 ? 200 : 50, 1); /* where all still choose the lockbox */
     disagree(2, 3);
     EXPECT(keep_busy(comm, 100, 0));
 
