@@ -14,8 +14,8 @@ static const Prices own_cpu_prices = {150, 60, 0.1}, crowded_prices = {5000, 250
 static const Prices fabric_prices = {2500, 3000, 0.15};
 
 enum {
-    RENDEZVOUS = 64 << 10, /* not DCMF_EAGER, which may differ between ranks */
-    FEW_RANKS = 8          /* a crowd of more is taken to have more CPUs too */
+    LONG_MESSAGE = 64 << 10, /* takes several frames, or a rendezvous */
+    FEW_RANKS = 8            /* a crowd of more is taken to have more CPUs too */
 };
 
 static double priced(Prices prices, Coll_work work)
@@ -58,7 +58,7 @@ static double over_fabric(const Coll_problem *problem, int senders, Coll_work wo
     if (work.messages == 0)
         return 0;
     Prices prices = fabric_prices;
-    if (work.bytes / work.messages >= RENDEZVOUS) {
+    if (work.bytes / work.messages >= LONG_MESSAGE) {
         prices.round *= 3;
         prices.message *= 2;
     }

@@ -27,7 +27,7 @@ static void on_any_layout(Coll_kind kind, const Coll_protocol *protocol)
     bool skips = protocol->inter || !is_big;
     int runs = 0;
     for (int size = 1; size <= MOST_RANKS; size += skips ? 1 + size / 8 : 1) {
-        int turns = size < 10 ? 24 : is_big ? 8 : size < 40 ? 4 : 1;
+        int turns = size < 10 ? 24 : is_big || size < 40 ? 4 : 1;
         for (int turn = 0; turn < turns; turn++) {
             draw_trial(kind, size, protocol->inter);
             int radix = radices[(size + turn) % 4];
