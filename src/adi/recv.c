@@ -6,40 +6,48 @@
 #include "adi/ticket.h"
 #include "pmi/pmi.h"
 
-/* Records of short messages are kept for reuse: a burst outruns malloc's own cache. */
-enum {
-    MOST_SPARE_MESSAGES = 4096
-};
-static MPID_Link *spare_messages;
-static int spare_count;
+/* Records of two sizes are kept for reuse. A burst of short messages outruns malloc's own cache,
+ * and the memory of long ones it would give back to the kernel and fault in again each time. */
+typedef struct {
+    size_t data_bytes;
+    int room; /* for more */
+    MPID_Link *first;
+} Spares;
 
-static size_t data_bytes_of(bool is_eager, size_t bytes)
+static Spares short_spares = {MPIU_SHORT_COPY, 4096, NULL}, long_spares = {256 << 10, 16, NULL};
+
+MPIU_INLINE Spares *spares_for(size_t data_bytes)
 {
-    return is_eager ? MPIU_MAX(bytes, MPIU_SHORT_COPY) : MPIU_SHORT_COPY;
+    if (data_bytes <= short_spares.data_bytes)
+        return &short_spares;
+    bool is_long = data_bytes >= long_spares.data_bytes / 4 && data_bytes <= long_spares.data_bytes;
+    return is_long ? &long_spares : NULL;
 }
 
 static MPID_Message *message_new(size_t data_bytes)
 {
-    if (data_bytes > MPIU_SHORT_COPY || !spare_messages)
-        return MPID_allocate(sizeof(MPID_Message) + data_bytes, "an unexpected message");
-    MPID_Message *message = MPIU_CONTAINER(spare_messages, MPID_Message, link);
-    spare_messages = spare_messages->next;
-    spare_count--;
-    return message;
+    Spares *spares = spares_for(data_bytes);
+    if (!spares || !spares->first)
+        return MPID_allocate(sizeof(MPID_Message) + (spares ? spares->data_bytes : data_bytes),
+                             "an unexpected message");
+    MPID_Link *link = spares->first;
+    spares->first = link->next;
+    spares->room++;
+    return MPIU_CONTAINER(link, MPID_Message, link);
 }
 
 MPIU_INLINE void message_free(MPID_Message *message)
 {
     if (message->is_eager)
         recv_owe_credit(message->peer, message->bytes);
-    if (data_bytes_of(message->is_eager, message->bytes) > MPIU_SHORT_COPY ||
-        spare_count == MOST_SPARE_MESSAGES) {
+    Spares *spares = spares_for(message->is_eager ? message->bytes : 0);
+    if (!spares || !spares->room) {
         free(message);
         return;
     }
-    message->link.next = spare_messages;
-    spare_messages = &message->link;
-    spare_count++;
+    message->link.next = spares->first;
+    spares->first = &message->link;
+    spares->room--;
 }
 
 void recv_repay(MPID_Peer *peer)
@@ -54,7 +62,7 @@ void recv_unexpected(MPID_Peer *peer, const MPID_Packet *packet, const char *dat
     bool is_eager = packet->kind != MPID_PACKET_REQUEST;
     size_t bytes = is_short ? packet->length : (size_t)packet->bytes;
 
-    MPID_Message *message = message_new(data_bytes_of(is_eager, bytes));
+    MPID_Message *message = message_new(is_eager ? bytes : 0);
     message->envelope = packet->envelope;
     message->peer = peer;
     message->bytes = bytes;
