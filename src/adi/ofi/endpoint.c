@@ -188,7 +188,9 @@ static void take_error(void)
 
 bool ofi_poll(void)
 {
-    struct fi_cq_msg_entry entries[16];
+    /* All that can have arrived: rxm takes in more at each call, and buffers what has no receive.
+     */
+    struct fi_cq_msg_entry entries[2 * OFI_RECEIVING_FRAMES];
     ssize_t count = fi_cq_read(ofi.cq, entries, MPIU_LENGTH(entries));
     for (ssize_t i = 0; i < count; i++) {
         Ofi_operation *operation = entries[i].op_context;

@@ -7,7 +7,7 @@
 #include <rdma/fi_endpoint.h>
 
 enum {
-    OFI_RECEIVING_FRAMES = 32
+    OFI_RECEIVING_FRAMES = 64
 };
 
 typedef struct {

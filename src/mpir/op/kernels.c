@@ -8,7 +8,7 @@
 
 #define WIDEST MPIU_CLONED("avx512f", "avx2")
 #define UNFUSED MPIU_CLONED("avx2") /* has no fused multiply-add */
-#define SCALAR /* for formats that vector units lack */
+#define SCALAR                      /* for formats that vector units lack */
 
 #ifdef __clang__
 #define INDEPENDENT
