@@ -1,5 +1,9 @@
 #include "util/buffer.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum {
     STAGE_BYTES = 8192
 };
@@ -19,6 +23,30 @@ void MPIU_copy_medium(void *to, const void *from, size_t bytes)
 {
     copy_vectors(to, from, bytes);
 }
+
+#ifdef __SSE2__
+void MPIU_copy_uncached(void *to_start, const void *from_start, size_t bytes)
+{
+    char *to = to_start;
+    const char *from = from_start;
+    size_t at = MPIU_MIN(-(uintptr_t)to % MPIU_CACHE_LINE, bytes);
+    memcpy(to, from, at);
+    for (; at + MPIU_CACHE_LINE <= bytes; at += MPIU_CACHE_LINE) {
+        __builtin_prefetch(from + at + 1024);
+#pragma GCC unroll 4
+        for (size_t part = at; part < at + MPIU_CACHE_LINE; part += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(to + part),
+                             _mm_loadu_si128((const __m128i *)(from + part)));
+    }
+    memcpy(to + at, from + at, bytes - at);
+    _mm_sfence();
+}
+#else
+void MPIU_copy_uncached(void *to, const void *from, size_t bytes)
+{
+    memcpy(to, from, bytes);
+}
+#endif
 
 static void copy_staged(const MPIU_Buffer *to, const MPIU_Buffer *from, size_t from_offset,
                         size_t bytes)

@@ -68,6 +68,10 @@ MPIU_INLINE void MPIU_copy(void *to, const void *from, size_t bytes)
         memcpy(to, from, bytes);
 }
 
+/* memcpy for a piece of something too large to stay in the caches: it does not fetch what it
+ * overwrites. */
+void MPIU_copy_uncached(void *to, const void *from, size_t bytes);
+
 MPIU_INLINE void MPIU_buffer_read(const MPIU_Buffer *buffer, size_t offset, size_t bytes, void *to)
 {
     if (unlikely(buffer->layout))

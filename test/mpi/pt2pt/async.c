@@ -7,7 +7,7 @@
 #include <signal.h>
 
 enum {
-    LARGE = 16 << 20,
+    LARGE = (16 << 20) + 13,
     BURST = 1000
 };
 
