@@ -37,6 +37,11 @@ int MPIB_fail_session(const char *call, int code, MPI_Session handle)
                          : raise_on_comm(NULL, call, code));
 }
 
+int MPIB_fail_win(const char *call, int code, MPIU_UNUSED MPI_Win handle)
+{
+    return leave(raise_on_comm(NULL, call, code));
+}
+
 int MPIB_fail_group(const char *call, int code, MPI_Group handle)
 {
     const MPIR_Group *group = MPIR_Group_find(handle);

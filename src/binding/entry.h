@@ -29,6 +29,7 @@ MPIU_EXTERN const MPIR_Dialect MPIB_dialect;
  * the code to return. Where the handle is not valid, the handler is that of MPI_COMM_SELF. */
 MPIU_COLD int MPIB_fail_comm(const char *call, int code, MPI_Comm handle);
 MPIU_COLD int MPIB_fail_session(const char *call, int code, MPI_Session handle);
+MPIU_COLD int MPIB_fail_win(const char *call, int code, MPI_Win handle);
 /* The handler of the group's session. */
 MPIU_COLD int MPIB_fail_group(const char *call, int code, MPI_Group handle);
 /* For calls that are given the handler of the object that they make. */

@@ -27,7 +27,8 @@ def find_buffers(procedure: Procedure) -> list[Buffer]:
             raise TableError(procedure.where, f"no count and datatype follow '{data.name}'")
         displs = procedure.first("displ", "aint", after=data) if count.is_array else None
         # A buffer that is both sent and received has no one peer.
-        peer = procedure.first("dest", "source", after=data) if data.direction != "inout" else None
+        peer = procedure.first("dest", "source", "rank", after=data)
+        peer = None if data.direction == "inout" else peer
         buffers.append(Buffer(data, count, datatype, displs, peer))
     return buffers
 
@@ -54,6 +55,8 @@ class Buffers:
 
     def place(self, p: Parameter) -> list[str]:
         """The conditions under which this rank reads the parameter."""
+        if p.place == "@operand":
+            return ["op != MPI_NO_OP"]
         if p.place == "@after_first":
             return [f"({self.comm}->rank > 0 || {self.all[0].data.name} == MPI_IN_PLACE)"]
         return [f"MPIB_is_{p.place[1:]}({self.comm}, {self.root})"] if p.place else []

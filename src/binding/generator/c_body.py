@@ -112,7 +112,8 @@ class Body:
                 self.check_array(p)
             elif p.kind_name == "bytes" and (size := procedure.first("size", "span", after=p)):
                 self.require(p, "MPIB_check_bytes", p.name, size.name)
-        if self.buffers.all and (op := procedure.first("op")):
+        # Accumulates allow other operations than reductions do, and check them in the core.
+        if self.buffers.all and (op := procedure.first("op")) and not procedure.first("win"):
             datatype = self.buffers.all[-1].datatype
             self.do(datatype, f"MPIR_TRY(MPIR_Op_check({op.name}_, {datatype.name}_));")
         self.steps += [(when, f"MPIR_TRY({check});") for when, check in self.buffers.checks()]

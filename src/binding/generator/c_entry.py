@@ -12,7 +12,7 @@ def failure(procedure: Procedure, large: bool, code: str) -> str:
     target = procedure.flags.get("errors")
     if target in ("request", "return"):
         return f"MPIB_fail_{target}({start})"
-    usual = procedure.comm or procedure.first("session", "group")
+    usual = procedure.comm or procedure.first("win") or procedure.first("session", "group")
     owner = procedure.first(target) if target else usual
     if target and not owner:
         raise TableError(procedure.where, f"errors({target}) names no kind of parameter")

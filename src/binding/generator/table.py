@@ -10,7 +10,7 @@ from .source import TableError, table_lines
 MODIFIERS = {
     "by_pointer", "in_place", "large_only", "mutable", "optional", "own_block", "unchecked",
 }  # fmt: skip
-PLACES = {"@root", "@leaf", "@active", "@after_first"}
+PLACES = {"@root", "@leaf", "@active", "@after_first", "@operand"}
 FLAGS = {
     "anytime", "calls", "dialect", "errors", "hot", "identity", "no_large", "tells_form",
     "three_forms", "unbuilt", "unlocked",
