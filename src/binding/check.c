@@ -54,6 +54,7 @@ int MPIB_bad_handle(const char *name, int handle, int error_class)
         [MPI_ERR_TYPE] = {"a datatype", "MPI_DATATYPE_NULL", MPI_DATATYPE_NULL},
         [MPI_ERR_OP] = {"an operation", "MPI_OP_NULL", MPI_OP_NULL},
         [MPI_ERR_SESSION] = {"a session", "MPI_SESSION_NULL", MPI_SESSION_NULL},
+        [MPI_ERR_FILE] = {"a file", "MPI_FILE_NULL", 0},
         [MPI_ERR_INFO] = {"an info object", "MPI_INFO_NULL", MPI_INFO_NULL, true},
         [MPI_ERR_ERRHANDLER] = {"an error handler", "MPI_ERRHANDLER_NULL", MPI_ERRHANDLER_NULL,
                                 true},

@@ -5,9 +5,12 @@
  */
 #include "binding/entry.h"
 
-static void handle_error(MPIR_Callback *callback, int owner, int code)
+static void handle_error(MPIR_Callback *callback, MPIR_Owner_kind kind, int owner, int code)
 {
-    ((MPI_Comm_errhandler_function *)callback)(&owner, &code);
+    if (kind == MPIR_OWNER_FILE)
+        ((MPI_File_errhandler_function *)callback)(&(MPI_File){MPIR_File_f2c(owner)}, &code);
+    else
+        ((MPI_Comm_errhandler_function *)callback)(&owner, &code);
 }
 
 static int copy_attribute(MPIR_Callback *callback, int owner, int keyval, void *state, void *value,
@@ -22,7 +25,23 @@ static int delete_attribute(MPIR_Callback *callback, int owner, int keyval, void
     return ((MPI_Comm_delete_attr_function *)callback)(owner, keyval, value, state);
 }
 
-const MPIR_Dialect MPIB_dialect = {handle_error, copy_attribute, delete_attribute};
+static int convert_data(MPIR_Callback *callback, bool large, void *user, int datatype,
+                        MPI_Count count, void *file, MPI_Offset position, void *state)
+{
+    if (large)
+        return ((MPI_Datarep_conversion_function_c *)callback)(user, datatype, count, file,
+                                                               position, state);
+    return ((MPI_Datarep_conversion_function *)callback)(user, datatype, (int)count, file, position,
+                                                         state);
+}
+
+static int file_extent(MPIR_Callback *callback, int datatype, MPI_Aint *extent, void *state)
+{
+    return ((MPI_Datarep_extent_function *)callback)(datatype, extent, state);
+}
+
+const MPIR_Dialect MPIB_dialect = {handle_error, copy_attribute, delete_attribute, convert_data,
+                                   file_extent};
 
 /* MPI_COMM_DUP_FN and its like. */
 int MPIR_Dup_fn(MPIU_UNUSED MPI_Comm comm, MPIU_UNUSED int keyval, MPIU_UNUSED void *state,

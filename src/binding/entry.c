@@ -15,7 +15,7 @@ static int raise_on_comm(const MPIR_Comm *comm, const char *call, int code)
 {
     if (!comm)
         comm = comm_of_stray_errors();
-    return comm ? MPIR_Errhandler_invoke(comm->errhandler, comm->object.handle, call, code)
+    return comm ? MPIR_Errhandler_invoke(comm->errhandler, comm->answers_to, call, code)
                 : MPIR_Errhandler_invoke(NULL, MPI_COMM_NULL, call, code);
 }
 
@@ -40,6 +40,13 @@ int MPIB_fail_session(const char *call, int code, MPI_Session handle)
 int MPIB_fail_win(const char *call, int code, MPIU_UNUSED MPI_Win handle)
 {
     return leave(raise_on_comm(NULL, call, code));
+}
+
+int MPIB_fail_file(const char *call, int code, MPI_File handle)
+{
+    MPIR_File *file = MPIR_File_find(handle);
+    int owner = file ? file->object.handle : 0;
+    return leave(MPIR_Errhandler_invoke(*MPIR_File_errhandler(file), owner, call, code));
 }
 
 int MPIB_fail_group(const char *call, int code, MPI_Group handle)

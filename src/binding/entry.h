@@ -3,6 +3,7 @@
 
 #include "adi/lock.h"
 #include "mpir/errhandler.h"
+#include "mpir/file.h"
 #include "mpir/info.h"
 #include "mpir/request.h"
 #include "mpir/session.h"
@@ -30,6 +31,8 @@ MPIU_EXTERN const MPIR_Dialect MPIB_dialect;
 MPIU_COLD int MPIB_fail_comm(const char *call, int code, MPI_Comm handle);
 MPIU_COLD int MPIB_fail_session(const char *call, int code, MPI_Session handle);
 MPIU_COLD int MPIB_fail_win(const char *call, int code, MPI_Win handle);
+/* Where the handle is not valid, the handler is that of MPI_FILE_NULL. */
+MPIU_COLD int MPIB_fail_file(const char *call, int code, MPI_File handle);
 /* The handler of the group's session. */
 MPIU_COLD int MPIB_fail_group(const char *call, int code, MPI_Group handle);
 /* For calls that are given the handler of the object that they make. */

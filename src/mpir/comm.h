@@ -35,6 +35,7 @@ typedef struct __attribute__((aligned(MPIU_CACHE_LINE))) MPIR_Comm {
     bool is_low_group;                /* true in exactly one group of an intercommunicator */
     MPIR_Group *group, *remote_group; /* the same in an intracommunicator */
     struct MPIR_Errhandler *errhandler;
+    int answers_to; /* the handle that the handler gets: this one's, or that of its file */
     struct MPIR_Attribute *attributes;
     struct MPIR_Session *session;          /* NULL in the world model */
     struct MPIR_Coll_state *coll;          /* the collectives', made on first use */

@@ -7,6 +7,8 @@
 
 #include "util/compiler.h"
 
+#include <mpi.h>
+
 /* The kinds of object that carry attributes or an error handler. */
 typedef enum {
     MPIR_OWNER_COMM,
@@ -25,9 +27,13 @@ MPIU_INLINE const char *MPIR_owner_noun(MPIR_Owner_kind kind)
 typedef void MPIR_Callback(void);
 
 typedef struct {
-    void (*handle_error)(MPIR_Callback *callback, int owner, int code);
+    void (*handle_error)(MPIR_Callback *callback, MPIR_Owner_kind kind, int owner, int code);
     int (*copy_attribute)(MPIR_Callback *callback, int owner, int keyval, void *state, void *value,
                           void **copy, int *keep);
     int (*delete_attribute)(MPIR_Callback *callback, int owner, int keyval, void *value,
                             void *state);
+    /* For a data representation. `large` says that it was registered with the _c form. */
+    int (*convert_data)(MPIR_Callback *callback, bool large, void *user, int datatype,
+                        MPI_Count count, void *file, MPI_Offset position, void *state);
+    int (*file_extent)(MPIR_Callback *callback, int datatype, MPI_Aint *extent, void *state);
 } MPIR_Dialect;

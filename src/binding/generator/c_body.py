@@ -67,7 +67,8 @@ class Body:
         self.do(p, f"{p.name}_ = MPIR_{handle.struct}_find({value});")
         if "unchecked" not in p.modifiers:
             found = f"{p.name}_" + f" || {value} == {handle.null}" * ("optional" in p.modifiers)
-            self.require(p, "MPIB_check_handle", value, found, handle.error_class)
+            number = f"MPIR_{handle.struct}_c2f({value})" if handle.boxed else value
+            self.require(p, "MPIB_check_handle", number, found, handle.error_class)
         if p.kind.check:
             self.require(p, p.kind.check, f"{p.name}_")
         if p.kind_name == "topocomm":
@@ -137,6 +138,8 @@ class Body:
         if p.is_array:
             return f"MPIB_types_give(&{p.name}_, {self.buffers.length(p)}, {p.name});"
         give = f"MPIU_handle_give(&{p.name}_->object)"
+        if handle.boxed:
+            give = f"MPIR_{handle.struct}_f2c({give})"
         if p.kind_name == "request":
             return f"*{p.name} = {give};"
         return f"*{p.name} = {p.name}_ ? {give} : {handle.null};"

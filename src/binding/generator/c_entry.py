@@ -14,6 +14,8 @@ def failure(procedure: Procedure, large: bool, code: str) -> str:
         return f"MPIB_fail_{target}({start})"
     usual = procedure.comm or procedure.first("win") or procedure.first("session", "group")
     owner = procedure.first(target) if target else usual
+    if target == "file" and not owner:
+        return f"MPIB_fail_file({start}, MPI_FILE_NULL)"
     if target and not owner:
         raise TableError(procedure.where, f"errors({target}) names no kind of parameter")
     if not owner or not owner.kind.handle:

@@ -12,6 +12,8 @@ class Handle:
     error_class: str
     # False if only outputs are converted, and the core looks inputs up itself.
     looked_up: bool = True
+    # In C it is a pointer, whose value is the integer handle.
+    boxed: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ KINDS = {
     "topocomm": Kind("MPI_Comm", handle=_COMM),
     "datatype": _object("Datatype", "MPI_ERR_TYPE"),
     "errhandler": _object("Errhandler", "MPI_ERR_ERRHANDLER"),
-    "file": _object("File", "MPI_ERR_FILE"),
+    "file": Kind("MPI_File", handle=Handle("File", "MPI_FILE_NULL", "MPI_ERR_FILE", boxed=True)),
     "group": _object("Group", "MPI_ERR_GROUP"),
     "info": _object("Info", "MPI_ERR_INFO"),
     "op": _object("Op", "MPI_ERR_OP"),

@@ -28,6 +28,7 @@ static void set_up(MPIR_Comm *comm, MPIR_Group *group, MPIR_Group *remote_group,
     comm->group = MPIR_Group_hold(group);
     comm->remote_group = MPIR_Group_hold(remote_group);
     comm->errhandler = MPIR_Errhandler_hold(errhandler);
+    comm->answers_to = comm->object.handle;
     comm->attributes = NULL;
     comm->session = group->session;
     comm->coll = NULL;

@@ -2,6 +2,7 @@
 #include "mpir/errhandler.h"
 
 #include "adi/lock.h"
+#include "mpir/file.h"
 #include "mpir/runtime.h"
 #include "mpir/session.h"
 #include "pmi/pmi.h"
@@ -55,7 +56,7 @@ static void run(const MPIR_Errhandler *errhandler, int owner, const char *call, 
 
     MPIR_Errhandler copy = *errhandler; /* the callback may free it */
     MPID_unlock();
-    copy.dialect->handle_error(copy.function, owner, code);
+    copy.dialect->handle_error(copy.function, copy.kind, owner, code);
     MPID_lock();
 }
 
@@ -151,5 +152,28 @@ int MPIR_Session_get_errhandler(MPIR_Session *session, MPIR_Errhandler **out)
 int MPIR_Session_call_errhandler(MPIR_Session *session, int code)
 {
     run(session->errhandler, session->object.handle, "MPI_Session_call_errhandler", code);
+    return MPI_SUCCESS;
+}
+
+int MPIR_File_create_errhandler(MPI_File_errhandler_function *function, MPIR_Errhandler **out,
+                                const MPIR_Dialect *dialect)
+{
+    return create(MPIR_OWNER_FILE, (MPIR_Callback *)function, dialect, out);
+}
+
+int MPIR_File_set_errhandler(MPIR_File *file, MPIR_Errhandler *errhandler)
+{
+    return attach(MPIR_File_errhandler(file), MPIR_OWNER_FILE, errhandler);
+}
+
+int MPIR_File_get_errhandler(MPIR_File *file, MPIR_Errhandler **out)
+{
+    return share(*MPIR_File_errhandler(file), out);
+}
+
+int MPIR_File_call_errhandler(MPIR_File *file, int code)
+{
+    run(*MPIR_File_errhandler(file), file ? file->object.handle : 0, "MPI_File_call_errhandler",
+        code);
     return MPI_SUCCESS;
 }
