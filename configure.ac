@@ -31,5 +31,11 @@ WARNING_CFLAGS="-Wall -Wextra"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+dnl Tools find the libraries from their own place, so that the install tree can be moved.
+bin_to_lib=$(test "$prefix" != NONE || prefix=$ac_default_prefix
+    test "$exec_prefix" != NONE || exec_prefix=$prefix
+    eval "realpath -ms --relative-to=\"$bindir\" \"$libdir\"")
+AC_DEFINE_UNQUOTED([BIN_TO_LIB], ["$bin_to_lib"], [The way from bindir to libdir.])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -4,6 +4,7 @@ src_launch_mpiexec_SOURCES = \
 	src/launch/binding.c src/launch/binding.h \
 	src/launch/controller.c src/launch/controller.h \
 	src/launch/description.c src/launch/description.h \
+	src/launch/drop_in.c src/launch/drop_in.h \
 	src/launch/environment.c src/launch/environment.h \
 	src/launch/family.c src/launch/family.h \
 	src/launch/frame.c src/launch/frame.h \

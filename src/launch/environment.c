@@ -1,8 +1,8 @@
 #include "launch/environment.h"
 
+#include "launch/drop_in.h"
+
 #include <fnmatch.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -64,18 +64,14 @@ void environment_adopt(const Strings *variables, bool keep_own)
  * folder may hold other libraries, which must not hide those that the user chose. */
 static void offer_library(Strings *variables)
 {
-    char self[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
-        return;
-    const char *prefix = dirname(dirname(self));
-    char *library = formatted("%s/lib/libmpi.so.12", prefix);
-    if (access(library, R_OK) == 0 && !strpbrk(prefix, ":;")) {
+    char *folder = drop_in_library_folder();
+    if (folder && !strpbrk(folder, ":;")) {
         const char *path = environment_lookup(variables, "LD_LIBRARY_PATH");
         bool extend = path && *path;
-        environment_set(variables, formatted("LD_LIBRARY_PATH=%s%s%s/lib", extend ? path : "",
-                                             extend ? ":" : "", prefix));
+        environment_set(variables, formatted("LD_LIBRARY_PATH=%s%s%s", extend ? path : "",
+                                             extend ? ":" : "", folder));
     }
-    free(library);
+    free(folder);
 }
 
 static void assign_all(Strings *variables, const Strings *assignments)

@@ -2,6 +2,7 @@
 
 #include "config.h"
 #include "launch/binding.h"
+#include "launch/drop_in.h"
 #include "launch/slurm.h"
 #include "launch/text.h"
 #include "launch/values.h"
@@ -110,6 +111,11 @@ static void inherit_listed(void)
     inherit_none();
     for (char *names = take_value(); names;)
         strings_append(&environment_in_scope()->listed, strsep(&names, ","));
+}
+
+static void drop_in(void)
+{
+    drop_in_enable(&job);
 }
 
 static void label_with_rank(void)
@@ -240,6 +246,7 @@ static const struct {
     {"-genvnone", "", inherit_none, "as -envnone"},
     {"-genvall", "", inherit_all, "as -envall"},
     {"-x", "NAME[=VALUE]", export_variable, "pass a variable on, or set it"},
+    {"--drop-in", "", drop_in, "load our library in place of MPICH's"},
     {"-l, -prepend-rank", "", label_with_rank, "start each line with \"[RANK] \""},
     {"--tag-output", "", label_with_tag, "start each line with \"[1,RANK]<stdout>: \""},
     {"-configfile, --app", "FILE", read_config_file, "read the programs from FILE, one to a line"},

@@ -1,6 +1,7 @@
 #include "launch/spawn.h"
 
 #include "launch/binding.h"
+#include "launch/drop_in.h"
 #include "launch/environment.h"
 #include "launch/family.h"
 #include "launch/signals.h"
@@ -131,6 +132,8 @@ void spawn_prepare(const Job *whole_job, int host, int local_size)
         environment_set(environment, formatted("PMI_SIZE=%d", job->size));
         environment_set(environment, formatted("MPI_LOCALNRANKS=%d", local_size));
         setup->file = find_program(program, setup);
+        if (job->size > 1)
+            drop_in_check_program(setup->file);
     }
 }
 

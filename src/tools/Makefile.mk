@@ -28,3 +28,11 @@ $(PKGCONFIG_FILES): src/tools/meridian-mpi.pc.in Makefile
 .PHONY: settings-page
 settings-page: src/tools/mpiinfo
 	src/tools/mpiinfo --markdown >$(srcdir)/doc/settings.md
+
+# What `mpiexec --drop-in` gives to the loader, which cannot run a sanitizer there.
+pkglib_LTLIBRARIES = redirect.la
+redirect_la_SOURCES = src/launch/redirect.c src/launch/sonames.h
+redirect_la_LIBADD = -ldl
+redirect_la_LDFLAGS = -module -avoid-version
+REDIRECT_FILES = redirect.la src/launch/redirect.lo
+$(REDIRECT_FILES): private override CFLAGS += -fno-sanitize=all
