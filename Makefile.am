@@ -21,6 +21,7 @@ libcore_la_SOURCES =
 libcore_la_LIBADD = -lm
 
 include src/util/Makefile.mk
+include src/model/Makefile.mk
 include src/pmi/Makefile.mk
 include src/adi/Makefile.mk
 include src/coll/Makefile.mk

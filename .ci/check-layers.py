@@ -8,13 +8,14 @@ from pathlib import Path
 
 # What each layer may include, besides itself and <mpi.h>.
 BELOW: dict[str, set[str]] = {
-    "binding": {"mpir", "coll", "adi", "pmi", "util"},
-    "mpir": {"coll", "adi", "pmi", "util"},
-    "coll": {"mpir", "adi", "pmi", "util"},
-    "adi": {"pmi", "util"},
-    "launch": {"pmi", "util"},
+    "binding": {"mpir", "coll", "adi", "pmi", "model", "util"},
+    "mpir": {"coll", "adi", "pmi", "model", "util"},
+    "coll": {"mpir", "adi", "pmi", "model", "util"},
+    "adi": {"pmi", "model", "util"},
+    "launch": {"pmi", "model", "util"},
+    "model": {"util"},
     "pmi": {"util"},
-    "tools": {"adi", "util"},
+    "tools": {"adi", "model", "util"},
     "util": set(),
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
