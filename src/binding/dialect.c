@@ -40,8 +40,13 @@ static int file_extent(MPIR_Callback *callback, int datatype, MPI_Aint *extent, 
     return ((MPI_Datarep_extent_function *)callback)(datatype, extent, state);
 }
 
-const MPIR_Dialect MPIB_dialect = {handle_error, copy_attribute, delete_attribute, convert_data,
-                                   file_extent};
+static void reduce(MPIR_Callback *callback, void *in, void *inout, void *count, int datatype)
+{
+    ((MPI_User_function *)callback)(in, inout, count, &datatype);
+}
+
+const MPIR_Dialect MPIB_dialect = {handle_error, copy_attribute, delete_attribute,
+                                   convert_data, file_extent,    reduce};
 
 /* MPI_COMM_DUP_FN and its like. */
 int MPIR_Dup_fn(MPIU_UNUSED MPI_Comm comm, MPIU_UNUSED int keyval, MPIU_UNUSED void *state,

@@ -36,4 +36,6 @@ typedef struct {
     int (*convert_data)(MPIR_Callback *callback, bool large, void *user, int datatype,
                         MPI_Count count, void *file, MPI_Offset position, void *state);
     int (*file_extent)(MPIR_Callback *callback, int datatype, MPI_Aint *extent, void *state);
+    /* `count` points to the kind of integer that the callback takes. */
+    void (*reduce)(MPIR_Callback *callback, void *in, void *inout, void *count, int datatype);
 } MPIR_Dialect;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mpir/datatype.h"
+#include "mpir/dialect.h"
 
 enum {
     MPIR_OP_SLOTS = 16 /* in the table of predefined operations */
@@ -15,8 +16,10 @@ typedef struct MPIR_Op {
     uint8_t slot;      /* 0 for a user's operation */
     unsigned families; /* a bit for each MPIR_Family that it can reduce */
     const char *name;
-    MPI_User_function *function; /* a user's operation has one of these two */
-    MPI_User_function_c *large_function;
+    /* The rest is for users' operations. */
+    MPIR_Callback *function;
+    bool large; /* it counts in MPI_Count */
+    const MPIR_Dialect *dialect;
 } MPIR_Op;
 
 /* out[i] = left[i] op right[i]. `out` may be either input but not overlap one otherwise.
@@ -69,8 +72,10 @@ MPIU_INLINE MPIR_Kernel *MPIR_Op_kernel(const MPIR_Op *op, const MPIR_Datatype *
 void MPIR_Op_apply(const MPIR_Op *op, MPIR_Datatype *type, const void *in, void *inout,
                    MPI_Count count);
 
-int MPIR_Op_create(MPI_User_function *function, int commute, MPIR_Op **out);
-int MPIR_Op_create_c(MPI_User_function_c *function, int commute, MPIR_Op **out);
+int MPIR_Op_create(MPI_User_function *function, int commute, MPIR_Op **out,
+                   const MPIR_Dialect *dialect);
+int MPIR_Op_create_c(MPI_User_function_c *function, int commute, MPIR_Op **out,
+                     const MPIR_Dialect *dialect);
 int MPIR_Op_free(MPIR_Op *op);
 int MPIR_Op_commutative(MPIR_Op *op, int *commute);
 int MPIR_Reduce_local(const void *in, void *inout, MPI_Count count, MPIR_Datatype *type,

@@ -12,15 +12,15 @@
 /* Added to the source. */
 enum {
     BROADCASTING = 0,
-    SWAPPING = 1 << 30
+    SWAPPING = 1 << 30,
+    STRINGTAG_MAX = 1024 /* as in the standard ABI, which allows more than MPICH's */
 };
 
 /* 46 bits of the tag's FNV-1a hash. They need only tell apart calls that run at the same time. */
 int channel_of_stringtag(const char *stringtag, Channel *channel)
 {
-    if (strnlen(stringtag, MPI_MAX_STRINGTAG_LEN + 1) > MPI_MAX_STRINGTAG_LEN)
-        return MPIR_Error(MPI_ERR_ARG, "stringtag is longer than %d characters",
-                          MPI_MAX_STRINGTAG_LEN);
+    if (strnlen(stringtag, STRINGTAG_MAX + 1) > STRINGTAG_MAX)
+        return MPIR_Error(MPI_ERR_ARG, "stringtag is longer than %d characters", STRINGTAG_MAX);
     uint64_t hash = 0xcbf29ce484222325;
     for (const char *c = stringtag; *c; c++)
         hash = (hash ^ (unsigned char)*c) * 0x100000001b3;

@@ -14,16 +14,14 @@ enum {
 static void call_user(const MPIR_Op *op, MPI_Datatype handle, MPI_Count extent, uintptr_t in,
                       uintptr_t inout, MPI_Count count)
 {
-    if (op->large_function) {
-        op->large_function((void *)in, (void *)inout, &count, &handle);
+    if (op->large) {
+        op->dialect->reduce(op->function, (void *)in, (void *)inout, &count, handle);
         return;
     }
     for (MPI_Count done = 0; done < count; done += INT_MAX) {
-        /* Copies, since the function may write through its pointers. */
         int piece = (int)MPIU_MIN(count - done, INT_MAX);
-        MPI_Datatype datatype = handle;
-        op->function((void *)(in + done * extent), (void *)(inout + done * extent), &piece,
-                     &datatype);
+        op->dialect->reduce(op->function, (void *)(in + done * extent),
+                            (void *)(inout + done * extent), &piece, handle);
     }
 }
 

@@ -45,7 +45,7 @@ int MPIR_Op_refuse(const MPIR_Op *op, const MPIR_Datatype *type)
                       !type->unit && type->size ? ", which mixes predefined types" : "");
 }
 
-static int create(MPI_User_function *function, MPI_User_function_c *large_function, int commute,
+static int create(MPIR_Callback *function, bool large, int commute, const MPIR_Dialect *dialect,
                   MPIR_Op **out)
 {
     MPIR_Op *op = MPIU_pool_take(&MPIR_op_pool);
@@ -56,19 +56,22 @@ static int create(MPI_User_function *function, MPI_User_function_c *large_functi
                     .families = ~0u,
                     .name = "a user's operation",
                     .function = function,
-                    .large_function = large_function};
+                    .large = large,
+                    .dialect = dialect};
     *out = op;
     return MPI_SUCCESS;
 }
 
-int MPIR_Op_create(MPI_User_function *function, int commute, MPIR_Op **out)
+int MPIR_Op_create(MPI_User_function *function, int commute, MPIR_Op **out,
+                   const MPIR_Dialect *dialect)
 {
-    return create(function, NULL, commute, out);
+    return create((MPIR_Callback *)function, false, commute, dialect, out);
 }
 
-int MPIR_Op_create_c(MPI_User_function_c *function, int commute, MPIR_Op **out)
+int MPIR_Op_create_c(MPI_User_function_c *function, int commute, MPIR_Op **out,
+                     const MPIR_Dialect *dialect)
 {
-    return create(NULL, function, commute, out);
+    return create((MPIR_Callback *)function, true, commute, dialect, out);
 }
 
 int MPIR_Op_free(MPIR_Op *op)

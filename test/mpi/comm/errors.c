@@ -115,7 +115,7 @@ static void sessions(void)
                  MPI_ERR_ARG);
 
     MPI_Group self;
-    char stringtag[MPI_MAX_STRINGTAG_LEN + 2] = "";
+    char stringtag[1024 + 2] = "";
     memset(stringtag, 'x', sizeof stringtag - 1);
     MPI_Group_from_session_pset(session, "mpi://SELF", &self);
     EXPECT_CLASS(MPI_Group_union(world, self, &group), MPI_ERR_GROUP);
