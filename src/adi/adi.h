@@ -81,11 +81,15 @@ void MPID_send_answers(void);
 
 /* Since the process began. Matches in arrival order are not counted, and so cost nothing. */
 typedef struct {
-    uint64_t unexpected, most_unexpected;
+    uint64_t unexpected, waiting, most_unexpected;
     uint64_t messages_passed, receives_passed; /* by searches */
 } MPID_Queue_statistics;
 
 MPID_Queue_statistics MPID_queue_statistics(void);
+
+/* If set, is told of each unexpected message, on any thread. It may call only MPID_defer and
+ * MPID_queue_statistics. */
+MPIU_EXTERN void (*MPID_on_unexpected)(MPID_Status message);
 
 /* ---- Progress */
 

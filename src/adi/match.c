@@ -20,7 +20,7 @@ static MPID_Link *last_indexed[SHAPES] = {&MPID_queues.unexpected, &MPID_queues.
                                           &MPID_queues.unexpected, &MPID_queues.unexpected};
 
 static MPID_Queue_statistics statistics;
-static uint64_t messages_waiting;
+void (*MPID_on_unexpected)(MPID_Status message);
 
 MPID_Queue_statistics MPID_queue_statistics(void)
 {
@@ -112,10 +112,13 @@ MPID_Request *match_search_receives(MPID_Envelope envelope)
 void match_add_message(MPID_Message *message)
 {
     statistics.unexpected++;
-    if (unlikely(++messages_waiting > statistics.most_unexpected))
-        statistics.most_unexpected = messages_waiting;
+    if (unlikely(++statistics.waiting > statistics.most_unexpected))
+        statistics.most_unexpected = statistics.waiting;
     message->indexed = 0;
     list_append(&MPID_queues.unexpected, &message->link);
+    if (unlikely(MPID_on_unexpected))
+        MPID_on_unexpected(
+            (MPID_Status){message->envelope.source, message->envelope.tag, message->bytes});
 }
 
 MPIU_INLINE void unindex(MPID_Message *message, int shape, Keymap_entry *entry)
@@ -133,7 +136,7 @@ void match_remove_message(MPID_Message *message)
         unindex(message, shape, keymap_entry(&messages[shape], in_shape(message->envelope, shape)));
     }
     list_remove(&message->link);
-    messages_waiting--;
+    statistics.waiting--;
 }
 
 static MPID_Message *find_unindexed(MPID_Envelope pattern, int shape)

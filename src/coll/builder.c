@@ -1,6 +1,7 @@
 /* builder.c - turns an algorithm's steps into a schedule, by tracking what is in flight. */
 #include "coll/builder.h"
 
+#include "coll/report.h"
 #include "coll/selector.h"
 
 #include <stdlib.h>
@@ -320,7 +321,7 @@ static bool is_short(const Coll_schedule *schedule)
     for (size_t i = 0; i < schedule->step_count; i++)
         if (schedule->steps[i].action >= STEP_POST)
             return false;
-    return !MPIR_cvar.statistics && !problem->shape.remote_size &&
+    return !coll_is_counted && !problem->shape.remote_size &&
            schedule->scratch_bytes <= COLL_SHORT_SCRATCH;
 }
 

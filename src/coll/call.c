@@ -52,6 +52,11 @@ void MPIR_Coll_state_free(MPIR_Comm *comm)
     comm->coll = NULL;
 }
 
+void MPIR_coll_init(void)
+{
+    coll_report_begin();
+}
+
 void MPIR_coll_finalize(void)
 {
     coll_report_finish();

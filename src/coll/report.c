@@ -2,6 +2,7 @@
 #include "coll/report.h"
 
 #include "adi/adi.h"
+#include "coll/cache.h"
 #include "coll/memory.h"
 #include "pmi/pmi.h"
 
@@ -9,30 +10,30 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-static const char *const kind_names[COLL_KINDS] = {
-    [COLL_BARRIER] = "barrier",
-    [COLL_BCAST] = "bcast",
-    [COLL_BCAST_TO_ALL] = "internal_bcast",
-    [COLL_GATHER] = "gather",
-    [COLL_GATHERV] = "gatherv",
-    [COLL_SCATTER] = "scatter",
-    [COLL_SCATTERV] = "scatterv",
-    [COLL_ALLGATHER] = "allgather",
-    [COLL_ALLGATHERV] = "allgatherv",
-    [COLL_ALLTOALL] = "alltoall",
-    [COLL_ALLTOALLV] = "alltoallv",
-    [COLL_ALLTOALLW] = "alltoallw",
-    [COLL_REDUCE] = "reduce",
-    [COLL_ALLREDUCE] = "allreduce",
-    [COLL_REDUCE_SCATTER] = "reduce_scatter",
-    [COLL_REDUCE_SCATTER_BLOCK] = "reduce_scatter_block",
-    [COLL_SCAN] = "scan",
-    [COLL_EXSCAN] = "exscan",
-    [COLL_NEIGHBOR_ALLGATHER] = "neighbor_allgather",
-    [COLL_NEIGHBOR_ALLGATHERV] = "neighbor_allgatherv",
-    [COLL_NEIGHBOR_ALLTOALL] = "neighbor_alltoall",
-    [COLL_NEIGHBOR_ALLTOALLV] = "neighbor_alltoallv",
-    [COLL_NEIGHBOR_ALLTOALLW] = "neighbor_alltoallw"};
+const char *const coll_kind_names[COLL_KINDS] = {[COLL_BARRIER] = "barrier",
+                                                 [COLL_BCAST] = "bcast",
+                                                 [COLL_BCAST_TO_ALL] = "internal_bcast",
+                                                 [COLL_GATHER] = "gather",
+                                                 [COLL_GATHERV] = "gatherv",
+                                                 [COLL_SCATTER] = "scatter",
+                                                 [COLL_SCATTERV] = "scatterv",
+                                                 [COLL_ALLGATHER] = "allgather",
+                                                 [COLL_ALLGATHERV] = "allgatherv",
+                                                 [COLL_ALLTOALL] = "alltoall",
+                                                 [COLL_ALLTOALLV] = "alltoallv",
+                                                 [COLL_ALLTOALLW] = "alltoallw",
+                                                 [COLL_REDUCE] = "reduce",
+                                                 [COLL_ALLREDUCE] = "allreduce",
+                                                 [COLL_REDUCE_SCATTER] = "reduce_scatter",
+                                                 [COLL_REDUCE_SCATTER_BLOCK] =
+                                                     "reduce_scatter_block",
+                                                 [COLL_SCAN] = "scan",
+                                                 [COLL_EXSCAN] = "exscan",
+                                                 [COLL_NEIGHBOR_ALLGATHER] = "neighbor_allgather",
+                                                 [COLL_NEIGHBOR_ALLGATHERV] = "neighbor_allgatherv",
+                                                 [COLL_NEIGHBOR_ALLTOALL] = "neighbor_alltoall",
+                                                 [COLL_NEIGHBOR_ALLTOALLV] = "neighbor_alltoallv",
+                                                 [COLL_NEIGHBOR_ALLTOALLW] = "neighbor_alltoallw"};
 
 typedef struct Record {
     Coll_kind kind;
@@ -43,6 +44,8 @@ typedef struct Record {
 } Record;
 
 static Record *choices, *counts;
+static Coll_watcher *watchers;
+bool coll_is_counted;
 
 static Record *find(Record *records, const Record *like)
 {
@@ -73,20 +76,41 @@ void coll_report_choice(const Coll_problem *problem, const Coll_choice *choice)
     if (choice->refused)
         snprintf(why, sizeof why, ", because %s needs %s", MPIR_protocol_names[choice->refused],
                  choice->reason);
-    fprintf(stderr, "DCMF: %s on %d ranks uses %s%s\n", kind_names[problem->kind],
+    fprintf(stderr, "DCMF: %s on %d ranks uses %s%s\n", coll_kind_names[problem->kind],
             problem->shape.size, choice->protocol->name, why);
+}
+
+void coll_report_begin(void)
+{
+    coll_is_counted = MPIR_cvar.statistics || watchers;
+}
+
+void coll_watch(Coll_watcher *watcher)
+{
+    for (const Coll_watcher *known = watchers; known; known = known->next)
+        if (known == watcher)
+            return;
+    LL_PREPEND(watchers, watcher);
+    coll_is_counted = true;
+    coll_cache_clear(); /* its schedules may take shortcuts */
 }
 
 void coll_count_call(const Coll_problem *problem, const Coll_protocol *protocol, size_t bytes,
                      int64_t began)
 {
+    if (!began)
+        return;
+    int64_t nanoseconds = MPIU_now() - began;
+    for (const Coll_watcher *watcher = watchers; watcher; watcher = watcher->next)
+        watcher->see(problem->kind, protocol->name, bytes, nanoseconds);
+
     Record made = {problem->kind, .protocol = protocol};
     Record *record = find(counts, &made);
     if (!record && !(record = add(&counts, &made)))
         return;
     record->calls++;
     record->bytes += bytes;
-    record->nanoseconds += MPIU_now() - began;
+    record->nanoseconds += nanoseconds;
 }
 
 static void forget(Record **records)
@@ -101,7 +125,7 @@ static void print_statistics(int rank)
 {
     for (const Record *record = counts; record; record = record->next)
         fprintf(stderr, "DCMF: rank %d: %s by %s: %" PRIu64 " calls, %" PRIu64 " bytes, %.6f s\n",
-                rank, kind_names[record->kind], record->protocol->name, record->calls,
+                rank, coll_kind_names[record->kind], record->protocol->name, record->calls,
                 record->bytes, (double)record->nanoseconds / 1e9);
     fprintf(stderr,
             "DCMF: rank %d: bytes kept: %zu for allreduce, %zu for reduce, %zu for alltoall\n",

@@ -7,10 +7,26 @@
 /* With DCMF_VERBOSE, prints a choice that is new, if this is the communicator's rank 0. */
 void coll_report_choice(const Coll_problem *problem, const Coll_choice *choice);
 
-/* Counts a call that has just ended. Only with DCMF_STATISTICS, which also keeps calls off the
- * shortcuts that do not count them. `began` is from MPIU_now. */
+/* True with DCMF_STATISTICS or a watcher. Keeps calls off the shortcuts that do not count them. */
+MPIU_EXTERN bool coll_is_counted;
+
+extern const char *const coll_kind_names[COLL_KINDS];
+
+typedef struct Coll_watcher {
+    /* Runs under the lock, in the middle of a call. */
+    void (*see)(Coll_kind kind, const char *protocol, size_t bytes, int64_t nanoseconds);
+    struct Coll_watcher *next;
+} Coll_watcher;
+
+/* Shows the watcher every later call, for as long as the process lives. Once is enough. */
+void coll_watch(Coll_watcher *watcher);
+
+/* Counts a call that has just ended, if `coll_is_counted`. `began` is from MPIU_now, or 0 for a
+ * call that began before the counting did. */
 MPIU_COLD void coll_count_call(const Coll_problem *problem, const Coll_protocol *protocol,
                                size_t bytes, int64_t began);
+
+void coll_report_begin(void);
 
 /* Prints the statistics, and forgets everything. */
 void coll_report_finish(void);

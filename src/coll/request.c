@@ -26,7 +26,7 @@ static void advance(Pending *pending)
 
 static void begin(Pending *pending)
 {
-    pending->began = unlikely(MPIR_cvar.statistics) ? MPIU_now() : 0;
+    pending->began = unlikely(coll_is_counted) ? MPIU_now() : 0;
     advance(pending);
 }
 

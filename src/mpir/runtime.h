@@ -5,6 +5,7 @@
 
 /* Between the first acquire and the last release. It may start again afterwards. */
 bool MPIR_runtime_active(void);
+bool MPIR_runtime_has_started(void); /* ever */
 int MPIR_runtime_acquire(void);
 void MPIR_runtime_release(void);
 

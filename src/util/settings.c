@@ -14,6 +14,7 @@ MPIR_Settings MPIR_cvar;
 
 const MPIR_Cvar MPIR_cvar_table[] = {
 #define AGREED .agreed = true
+#define LIVE .live = true
 #define UNBUILT .unbuilt = true
 #define CVAR(field, variables, type, ...) \
     {.value = &MPIR_cvar.field, variables, MPIR_CVAR_##type, __VA_ARGS__},
@@ -178,8 +179,29 @@ static bool assign(const MPIR_Cvar *cvar, const char *text)
     return true;
 }
 
+/* What the program has set, which goes before the environment. */
+static char *written[MPIU_LENGTH(MPIR_cvar_table)];
+
+bool MPIR_cvar_accepts(const MPIR_Cvar *cvar, const char *text, int64_t value)
+{
+    int64_t parsed;
+    return parse(cvar, text, &parsed) && parsed == value && is_in_range(cvar, value);
+}
+
+bool MPIR_cvar_write(const MPIR_Cvar *cvar, const char *text)
+{
+    char *kept = strdup(text), **place = &written[cvar - MPIR_cvar_table];
+    bool is_valid = kept && assign(cvar, kept);
+    free(is_valid ? *place : kept);
+    if (is_valid)
+        *place = kept;
+    return is_valid;
+}
+
 static void load(const MPIR_Cvar *cvar, FILE *complaints)
 {
+    if (written[cvar - MPIR_cvar_table])
+        return;
     assign(cvar, cvar->initial);
     for (MPIU_Word name = {cvar->variables, 0}; MPIU_next_word(&name);) {
         MPIR_Cvar_text variable = MPIR_cvar_variable(name);

@@ -85,11 +85,17 @@ typedef struct {
     const char *initial, *minimum, *maximum;
     const char *help;
     const char *keywords;
-    bool agreed, unbuilt;
+    bool agreed, live, unbuilt;
 } MPIR_Cvar;
 
 /* Ends with a row whose `value` is NULL. */
 extern const MPIR_Cvar MPIR_cvar_table[];
+
+/* Whether the text stands for that value, and the setting can have it. */
+bool MPIR_cvar_accepts(const MPIR_Cvar *cvar, const char *text, int64_t value);
+
+/* Sets it as the environment would, and for good. False, with nothing changed, for a bad value. */
+bool MPIR_cvar_write(const MPIR_Cvar *cvar, const char *text);
 
 /* Names that are accepted and do nothing. A final * stands for any ending. */
 extern const char MPIR_ignored_variables[];

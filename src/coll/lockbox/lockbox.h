@@ -77,7 +77,7 @@ MPIU_INLINE int lockbox_dispatch(Coll_lockbox *lockbox, Coll_problem problem, MP
 MPIU_INLINE int lockbox_run(Coll_lockbox *lockbox, Coll_problem problem, MPIU_Buffer input,
                             MPIU_Buffer output, MPIR_Kernel *kernel)
 {
-    int64_t began = unlikely(MPIR_cvar.statistics | MPIR_cvar.verbose) ? MPIU_now() : 0;
+    int64_t began = unlikely(coll_is_counted | MPIR_cvar.verbose) ? MPIU_now() : 0;
     int error = lockbox_dispatch(lockbox, problem, input, output, kernel);
     if (unlikely(began) && error != LOCKBOX_DECLINED)
         lockbox_report(lockbox, problem.kind, MPIU_MAX(input.bytes, output.bytes), began);

@@ -124,6 +124,6 @@ void lockbox_report(const Coll_lockbox *lockbox, Coll_kind kind, size_t bytes, i
     const MPIR_Coll_state *state = lockbox->comm->coll;
     Coll_problem problem = {.shape = state->shape, .kind = kind};
     coll_report_choice(&problem, &(Coll_choice){.protocol = state->last});
-    if (MPIR_cvar.statistics)
+    if (coll_is_counted)
         coll_count_call(&problem, state->last, bytes, began);
 }

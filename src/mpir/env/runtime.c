@@ -32,6 +32,11 @@ bool MPIR_runtime_active(void)
     return users > 0;
 }
 
+bool MPIR_runtime_has_started(void)
+{
+    return process != 0;
+}
+
 static void leave_job_if_idle(void)
 {
     if (!users && in_job) {
@@ -64,6 +69,7 @@ static int start_modules(void)
     main_thread = pthread_self();
     MPIR_TRY(MPIR_request_init());
     MPIR_TRY(MPIR_datatype_init());
+    MPIR_coll_init();
     return MPIR_comm_init();
 }
 
