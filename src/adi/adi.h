@@ -103,6 +103,10 @@ typedef struct MPID_Task {
 /* Does nothing if the task is queued already. */
 void MPID_defer(MPID_Task *task);
 
+/* For a running task that watches memory and has found no change: it runs again in the next poll,
+ * and this run does not count as something that happened. */
+void MPID_retry(MPID_Task *task);
+
 /* Moves what can be moved and runs the tasks, without blocking. True if anything happened. */
 bool MPID_poll(void);
 

@@ -15,8 +15,21 @@ void MPID_defer(MPID_Task *task)
     end_of_tasks = &task->next;
 }
 
-static void run_tasks(void)
+static MPID_Task *retries;
+
+void MPID_retry(MPID_Task *task)
 {
+    if (task->queued)
+        return;
+    task->queued = true;
+    task->next = retries;
+    retries = task;
+}
+
+/* True if one of them did something. */
+static bool run_tasks(void)
+{
+    bool moved = false;
     while (first_task) {
         MPID_Task *task = first_task;
         first_task = task->next;
@@ -24,7 +37,15 @@ static void run_tasks(void)
             end_of_tasks = &first_task;
         task->queued = false;
         task->run(task);
+        moved |= retries != task;
     }
+    while (retries) {
+        MPID_Task *task = retries;
+        retries = task->next;
+        task->queued = false;
+        MPID_defer(task);
+    }
+    return moved;
 }
 
 MPIU_INLINE void deliver(MPID_Peer *peer, Ring_end *reader, const MPID_Room *room)
@@ -124,10 +145,8 @@ bool MPID_poll(void)
 {
     MPID_helper_note_poll();
     bool moved = move_packets();
-    if (unlikely(first_task)) {
-        run_tasks();
-        moved = true;
-    }
+    if (unlikely(first_task))
+        moved |= run_tasks();
 
     if (moved) {
         /* The backlog or a task may have begun a burst. */

@@ -77,16 +77,12 @@ void recv_unexpected(MPID_Peer *peer, const MPID_Packet *packet, const char *dat
     match_add_message(message);
 }
 
-enum {
-    BEYOND_CACHES = 16 << 20
-};
-
 /* Stores the next part of the message that a peer is sending to a receive. */
 MPIU_INLINE void fill_receive(MPID_Peer *peer, MPID_Request *receive, size_t offset, size_t length,
                               const char *data)
 {
     receive->stage = MPID_STAGE_MOVING;
-    if (unlikely(receive->bytes >= BEYOND_CACHES) && !receive->buffer.layout &&
+    if (unlikely(receive->bytes >= MPIU_BEYOND_CACHES) && !receive->buffer.layout &&
         receive->bytes <= receive->buffer.bytes)
         MPIU_copy_uncached(receive->buffer.base + offset, data, length);
     else

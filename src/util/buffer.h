@@ -28,7 +28,8 @@ MPIU_INLINE MPIU_Buffer MPIU_contiguous(const void *base, size_t bytes)
 
 enum {
     MPIU_SHORT_COPY = 32,
-    MPIU_MEDIUM_COPY = 4096
+    MPIU_MEDIUM_COPY = 4096,
+    MPIU_BEYOND_CACHES = 16 << 20
 };
 
 /* memcpy for at most MPIU_SHORT_COPY bytes, without the call. */

@@ -6,7 +6,8 @@
 #include <stdatomic.h>
 
 enum {
-    MPID_DRAWERS = 8, /* of each process */
+    MPID_SHELF = 8, /* drawers. Kinds of user have a shelf each, so none starves another. */
+    MPID_DRAWERS = 2 * MPID_SHELF, /* of each process */
     MPID_NOTES = 64,
     MPID_NOTE_BYTES = 496,
     MPID_SLABS = 4,

@@ -19,11 +19,11 @@ static void note_cpu(MPID_Drawer *own)
         atomic_store_explicit(&own->cpu, cpu, memory_order_relaxed);
 }
 
-MPID_Lockbox *MPID_lockbox_reserve(int size, int seat, int *drawer)
+MPID_Lockbox *MPID_lockbox_reserve(int shelf, int size, int seat, int *drawer)
 {
-    MPID_Drawer *pool = shm_receiver.inbox->drawers, *own = pool;
+    MPID_Drawer *pool = shm_receiver.inbox->drawers, *own = pool + (ptrdiff_t)shelf * MPID_SHELF;
     while (atomic_load(&own->users))
-        if (++own == pool + MPID_DRAWERS)
+        if ((++own - pool) % MPID_SHELF == 0)
             return NULL;
     MPID_Lockbox *box = malloc(sizeof *box + size * sizeof *box->members);
     if (!box)
@@ -73,6 +73,11 @@ void lockbox_wake(const MPID_Lockbox *box)
             doorbell_ring(box->members[seat].doorbell);
 }
 
+void lockbox_subscribe(const MPID_Lockbox *box, int seat)
+{
+    atomic_fetch_or(&box->members[seat].drawer->sleepers, UINT64_C(1) << box->seat % SLEEPER_BITS);
+}
+
 /* Members that never have to wait must still move other traffic now and then. */
 void lockbox_attend(const MPID_Lockbox *box)
 {
@@ -117,8 +122,7 @@ MPIU_INLINE void await(const MPID_Lockbox *box, int seat, uint64_t finished, boo
         waiter.keeps_cpu = knows_cpu && (waiter.keeps_cpu || cpu_has_posted(box));
         MPID_wait_turn(&waiter);
         if (unlikely(waiter.doorbell))
-            atomic_fetch_or(&box->members[seat].drawer->sleepers, UINT64_C(1)
-                                                                      << box->seat % SLEEPER_BITS);
+            lockbox_subscribe(box, seat);
     }
 }
 
@@ -130,13 +134,22 @@ uint64_t lockbox_await_post(const MPID_Lockbox *box, int seat, bool all_post)
     return lockbox_note(box, seat)->label;
 }
 
-void lockbox_await_room(MPID_Lockbox *box, uint64_t round)
+bool lockbox_find_room(MPID_Lockbox *box, uint64_t round)
 {
-    uint64_t least = box->round - 1;
+    uint64_t least = UINT64_MAX;
     for (int seat = 0; seat < box->size; seat++) {
-        await(box, seat, round, false);
         uint64_t finished = atomic_load(&box->members[seat].drawer->finished);
+        if (finished < round)
+            return lockbox_misses(box, seat);
         least = MPIU_MIN(least, finished);
     }
     box->all_finished = least;
+    return true;
+}
+
+void lockbox_await_room(MPID_Lockbox *box, uint64_t round)
+{
+    for (int seat = 0; seat < box->size; seat++)
+        await(box, seat, round, false);
+    lockbox_find_room(box, round);
 }

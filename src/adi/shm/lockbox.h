@@ -33,8 +33,8 @@ typedef struct {
 
 /* ---- Opening: each member reserves a drawer, and seats all of them once it knows theirs. */
 
-/* NULL if this process has no free drawer or no memory. */
-MPID_Lockbox *MPID_lockbox_reserve(int size, int seat, int *drawer);
+/* NULL if this process has no free drawer on that shelf, or no memory. */
+MPID_Lockbox *MPID_lockbox_reserve(int shelf, int size, int seat, int *drawer);
 void MPID_lockbox_seat(MPID_Lockbox *box, int seat, int peer, int drawer);
 
 /* Instead of seating, if another member had no drawer. */
@@ -49,6 +49,8 @@ void lockbox_await_room(MPID_Lockbox *box, uint64_t round);
 uint64_t lockbox_await_post(const MPID_Lockbox *box, int seat, bool all_post);
 MPIU_COLD void lockbox_wake(const MPID_Lockbox *box);
 void lockbox_attend(const MPID_Lockbox *box);
+bool lockbox_find_room(MPID_Lockbox *box, uint64_t round);
+MPIU_COLD void lockbox_subscribe(const MPID_Lockbox *box, int seat);
 
 MPIU_INLINE MPID_Note *lockbox_note(const MPID_Lockbox *box, int seat)
 {
@@ -81,10 +83,15 @@ MPIU_INLINE char *MPID_lockbox_data(const MPID_Lockbox *box, int seat, size_t by
     return box->members[seat].drawer->slabs[box->round % MPID_SLABS];
 }
 
+MPIU_INLINE uint64_t lockbox_places(size_t bytes)
+{
+    return bytes <= MPID_NOTE_BYTES ? MPID_NOTES : MPID_SLABS;
+}
+
 /* Waits until this member may write its post, and says where. */
 MPIU_INLINE char *MPID_lockbox_claim(MPID_Lockbox *box, size_t bytes)
 {
-    uint64_t places = bytes <= MPID_NOTE_BYTES ? MPID_NOTES : MPID_SLABS;
+    uint64_t places = lockbox_places(bytes);
     if (unlikely(box->round > box->all_finished + places))
         lockbox_await_room(box, box->round - places);
     return MPID_lockbox_data(box, box->seat, bytes);
@@ -121,11 +128,34 @@ MPIU_INLINE void MPID_lockbox_met(MPID_Lockbox *box, uint64_t round)
     box->all_finished = MPIU_MAX(box->all_finished, round - 1);
 }
 
-MPIU_INLINE void MPID_lockbox_finish(MPID_Lockbox *box)
+/* Now and then it polls, unless the caller is part of a poll. */
+MPIU_INLINE void MPID_lockbox_finish(MPID_Lockbox *box, bool may_poll)
 {
     lockbox_announce(box, &box->own->finished, box->round);
-    if (unlikely(++box->round % MPID_NOTES == 0))
+    if (unlikely(++box->round % MPID_NOTES == 0) && may_poll)
         lockbox_attend(box);
+}
+
+/* ---- For tasks, which must not wait: whether a claim or an await would return at once. If not,
+ * the member that is missing will wake this process's sleepers. */
+
+MPIU_INLINE bool lockbox_misses(const MPID_Lockbox *box, int seat)
+{
+    if (unlikely(atomic_load_explicit(box->members[box->seat].doorbell, memory_order_relaxed) & 1))
+        lockbox_subscribe(box, seat);
+    return false;
+}
+
+MPIU_INLINE bool MPID_lockbox_has_room(MPID_Lockbox *box, size_t bytes)
+{
+    uint64_t places = lockbox_places(bytes);
+    return likely(box->round <= box->all_finished + places) ||
+           lockbox_find_room(box, box->round - places);
+}
+
+MPIU_INLINE bool MPID_lockbox_has_post(const MPID_Lockbox *box, int seat)
+{
+    return lockbox_has_posted(box, seat) || lockbox_misses(box, seat);
 }
 
 /* ---- Posts of at most a word, between two members. Both write one line, so the transfer that

@@ -42,7 +42,7 @@ MPIU_INLINE void combine_whole(Coll_lockbox *lockbox, const Lockbox_tree *tree, 
             combine_level(lockbox, &tree->levels.at[depth], v, items);
             v.input = v.output;
         }
-        MPID_lockbox_finish(lockbox->box);
+        MPID_lockbox_finish(lockbox->box, true);
     }
     MPID_lockbox_met(lockbox->box, first_round);
 }
@@ -119,7 +119,7 @@ static void combine_chunk(const Chunk *c, size_t label)
     MPID_lockbox_post(box, label);
     lockbox_meet(lockbox, label);
     sum_slice(c, (Ranks){0, box->size}, result, lockbox->scratch + MPID_SLAB_BYTES);
-    MPID_lockbox_finish(box);
+    MPID_lockbox_finish(box, true);
 
     MPIU_copy(MPID_lockbox_claim(box, c->share), result, own.bytes);
     MPID_lockbox_post(box, label);
@@ -129,7 +129,7 @@ static void combine_chunk(const Chunk *c, size_t label)
         lockbox_await(lockbox, seat, label, false);
         MPIU_copy(c->v.output + slice.offset, MPID_lockbox_data(box, seat, c->share), slice.bytes);
     }
-    MPID_lockbox_finish(box);
+    MPID_lockbox_finish(box, true);
 }
 
 /* A rank with no output only helps. */

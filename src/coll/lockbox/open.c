@@ -63,7 +63,7 @@ static Coll_lockbox *reserve(MPIR_Comm *comm, unsigned kinds, bool by_wire)
     const Coll_layout *layout = comm->coll->layout;
     int size = coll_node_size(layout, coll_node_of(layout, comm->rank)), drawer;
     Coll_problem barrier = barrier_of(comm->coll);
-    lockbox->box = MPID_lockbox_reserve(size, coll_place_of(layout, comm->rank), &drawer);
+    lockbox->box = MPID_lockbox_reserve(0, size, coll_place_of(layout, comm->rank), &drawer);
     lockbox->wire = by_wire ? coll_schedule_build(&barrier, &gi_wire, 2) : NULL;
     if (!lockbox->box || (by_wire && !lockbox->wire)) {
         destroy(lockbox, MPID_lockbox_cancel);

@@ -67,6 +67,6 @@ MPIU_INLINE int pair_run(Coll_lockbox *lockbox, Coll_problem problem, MPIU_Buffe
         pair_store(output, own_at, bytes, kept);
         pair_store(output, other_at, bytes, pair_take(lockbox, bytes));
     }
-    MPID_lockbox_finish(box);
+    MPID_lockbox_finish(box, true);
     return lockbox_end(lockbox, &lockbox_pair);
 }

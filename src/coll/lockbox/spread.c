@@ -36,7 +36,7 @@ void lockbox_pass_down(Coll_lockbox *lockbox, const MPIU_Buffer *data, int root)
             fill(MPID_lockbox_claim(box, bytes), data, at, bytes);
             MPID_lockbox_post(box, data->bytes);
         }
-        MPID_lockbox_finish(box);
+        MPID_lockbox_finish(box, true);
     }
 }
 
@@ -90,7 +90,7 @@ static int gather(Coll_lockbox *lockbox, size_t bytes, const Source *source,
             if (seat != box->seat)
                 MPIU_buffer_write(output, seat * bytes + at, piece,
                                   MPID_lockbox_data(box, seat, piece));
-        MPID_lockbox_finish(box);
+        MPID_lockbox_finish(box, true);
     }
     return lockbox_end(lockbox, &direct);
 }
@@ -115,7 +115,7 @@ static MPIU_NOINLINE int transpose(Coll_lockbox *lockbox, size_t bytes, const MP
     for (int seat = 0; seat < box->size; seat++)
         if (seat != box->seat)
             MPIU_buffer_write(output, seat * bytes, bytes, MPID_lockbox_data(box, seat, row) + own);
-    MPID_lockbox_finish(box);
+    MPID_lockbox_finish(box, true);
     return lockbox_end(lockbox, &direct);
 }
 
