@@ -26,6 +26,7 @@ include test/mpi/datatype/Makefile.mk
 include test/mpi/env/Makefile.mk
 include test/mpi/machine/Makefile.mk
 include test/mpi/pt2pt/Makefile.mk
+include test/mpi/tool/Makefile.mk
 include test/cluster/Makefile.mk
 include test/fuzz/Makefile.mk
 include test/launch/Makefile.mk

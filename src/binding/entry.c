@@ -75,9 +75,12 @@ int MPIB_fail_request(const char *call, int code)
     return leave(code);
 }
 
-int MPIB_fail_return(const char *call, int code)
+int MPIB_fail_return(const char *call MPIU_UNUSED, int code)
 {
-    return leave(MPIR_error_in_call(call, code));
+    int error_class = code & MPIR_ERROR_CLASS_MASK;
+    return leave(error_class == code             ? code
+                 : error_class == MPI_ERR_NO_MEM ? MPI_T_ERR_MEMORY
+                                                 : MPI_T_ERR_INVALID);
 }
 
 int MPIB_enter_unbuilt(void)

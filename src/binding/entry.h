@@ -39,7 +39,7 @@ MPIU_COLD int MPIB_fail_group(const char *call, int code, MPI_Group handle);
 MPIU_COLD int MPIB_fail_errhandler(const char *call, int code, MPI_Errhandler handle);
 /* The handler of the failed request's communicator. */
 MPIU_COLD int MPIB_fail_request(const char *call, int code);
-/* No handler. */
+/* For MPI_T, which has no handler and gives only its own classes. */
 MPIU_COLD int MPIB_fail_return(const char *call, int code);
 
 /* Takes the lock, and gives the error of a call that is not built. */

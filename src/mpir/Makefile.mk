@@ -5,3 +5,4 @@ include src/mpir/topo/Makefile.mk
 include src/mpir/pt2pt/Makefile.mk
 include src/mpir/env/Makefile.mk
 include src/mpir/io/Makefile.mk
+include src/mpir/tool/Makefile.mk

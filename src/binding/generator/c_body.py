@@ -86,10 +86,19 @@ class Body:
         elif p.kind.negative and p.direction == "in":
             self.require(p, "MPIB_check_not_negative", p.name, p.kind.negative)
 
+    def has_room(self, p: Parameter) -> bool:
+        """Whether the array's length is an `inout`, which comes in as its room."""
+        return any(q.name == p.length and q.direction == "inout" for q in self.parameters)
+
     def check_array(self, p: Parameter) -> None:
         length = self.buffers.length(p)
         if not length:
             return
+        if self.has_room(p):
+            if p.kind_name != "datatype":
+                return
+            self.do(p, f"int {p.name}_room = {length} ? *{length} : 0;")
+            length = f"{p.name}_room"
         if "optional" not in p.modifiers:
             values = p.name + ".values" * is_view(p)
             self.require(p, "MPIB_check_pointer", f"{values} != NULL || {length} == 0")
@@ -136,12 +145,18 @@ class Body:
 
     def hand_over(self, p: Parameter, handle: Handle) -> str:
         if p.is_array:
-            return f"MPIB_types_give(&{p.name}_, {self.buffers.length(p)}, {p.name});"
+            length = f"{p.name}_room" if self.has_room(p) else self.buffers.length(p)
+            if "optional" in p.modifiers:
+                length = f"{p.name} ? {length} : 0"
+            return f"MPIB_types_give(&{p.name}_, {length}, {p.name});"
         give = f"MPIU_handle_give(&{p.name}_->object)"
         if handle.boxed:
             give = f"MPIR_{handle.struct}_f2c({give})"
         if p.kind_name == "request":
             return f"*{p.name} = {give};"
+        if "optional" in p.modifiers:
+            release = f"MPIR_{handle.struct}_release({p.name}_)"
+            return f"if ({p.name}) *{p.name} = {give}; else {release};"
         return f"*{p.name} = {p.name}_ ? {give} : {handle.null};"
 
     def call_core(self) -> list[str]:
@@ -173,6 +188,8 @@ class Body:
         has_comm = comm and not comm.modifiers & {"optional", "unchecked"}
         if not has_comm and not self.procedure.flags.keys() & {"anytime", "hot"}:
             lines.append("MPIR_TRY(MPIB_check_active());")
+        if "tool" in self.procedure.flags:
+            lines.append("MPIR_TRY(MPIR_T_is_active() ? MPI_SUCCESS : MPI_T_ERR_NOT_INITIALIZED);")
         self.check_all()
         for conditions, steps in groupby(self.steps, key=lambda step: step[0]):
             statements = [statement for _, statement in steps]

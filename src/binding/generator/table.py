@@ -13,7 +13,7 @@ MODIFIERS = {
 PLACES = {"@root", "@leaf", "@active", "@after_first", "@operand"}
 FLAGS = {
     "anytime", "calls", "dialect", "errors", "hot", "identity", "no_large", "tells_form",
-    "three_forms", "unbuilt", "unlocked",
+    "three_forms", "tool", "unbuilt", "unlocked",
 }  # fmt: skip
 
 ROW = re.compile(

@@ -1,0 +1,1 @@
+MPI_TESTS += test/mpi/tool/tool.mpi
