@@ -3,6 +3,7 @@ src_launch_mpiexec_SOURCES = \
 	src/launch/agent.c src/launch/agent.h \
 	src/launch/binding.c src/launch/binding.h \
 	src/launch/controller.c src/launch/controller.h \
+	src/launch/deadlock.c src/launch/deadlock.h \
 	src/launch/description.c src/launch/description.h \
 	src/launch/drop_in.c src/launch/drop_in.h \
 	src/launch/environment.c src/launch/environment.h \
@@ -16,14 +17,17 @@ src_launch_mpiexec_SOURCES = \
 	src/launch/mpiexec.c \
 	src/launch/options.c src/launch/options.h \
 	src/launch/output.c src/launch/output.h \
+	src/launch/picture.c src/launch/picture.h \
 	src/launch/proxy.c src/launch/proxy.h \
 	src/launch/remote.c src/launch/remote.h \
 	src/launch/server.c src/launch/server.h \
 	src/launch/signals.c src/launch/signals.h \
 	src/launch/sink.c src/launch/sink.h \
 	src/launch/slurm.c src/launch/slurm.h \
+	src/launch/source_line.c src/launch/source_line.h \
 	src/launch/spawn.c src/launch/spawn.h \
 	src/launch/starter.c src/launch/starter.h \
+	src/launch/stillness.c src/launch/stillness.h \
 	src/launch/store.c src/launch/store.h \
 	src/launch/streams.c src/launch/streams.h \
 	src/launch/support.c src/launch/support.h \

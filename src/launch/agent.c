@@ -111,6 +111,11 @@ static void on_entered_barrier(void)
     tell((Frame){.kind = FRAME_BARRIER});
 }
 
+static void on_standstill(int rank, const char *data, size_t size)
+{
+    tell((Frame){FRAME_STANDSTILL, .rank = rank, .size = (int)size, .data = data});
+}
+
 static void on_failed(int rank, int status, const char *what)
 {
     tell_text((Frame){FRAME_RANK_FAILED, .rank = rank, .number = status}, what);
@@ -144,6 +149,7 @@ static void start_ranks(void)
                                   .note = on_note,
                                   .put = on_put,
                                   .entered_barrier = on_entered_barrier,
+                                  .standstill = on_standstill,
                                   .failed = on_failed,
                                   .ended = on_ended,
                                   .finished = on_finished};
@@ -201,6 +207,9 @@ static void obey(const Frame *frame)
         break;
     case FRAME_SIGNAL:
         proxy_orders.signal(frame->number);
+        break;
+    case FRAME_DESCRIBE:
+        proxy_orders.describe();
         break;
     case FRAME_INPUT:
         streams_take_input(frame);

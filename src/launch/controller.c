@@ -1,5 +1,6 @@
 #include "launch/controller.h"
 
+#include "launch/deadlock.h"
 #include "launch/input.h"
 #include "launch/loop.h"
 #include "launch/output.h"
@@ -12,6 +13,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -40,6 +42,7 @@ static struct {
 static struct {
     bool ending; /* the ranks are being stopped, so their deaths are no news */
     bool signalled_ranks, processes_gone, out_of_patience;
+    bool wants_picture; /* of what the ranks were waiting for */
     int status;
     int interrupt; /* the first signal that asked mpiexec to end */
     char message[2048];
@@ -102,6 +105,7 @@ static void end_job(int status)
     if (outcome.ending)
         return;
     outcome.ending = true;
+    deadlock_stop();
     record_status(status);
     timer_start(&termination, LAST_WORDS_MS);
 }
@@ -121,12 +125,28 @@ static void on_host_failed(int status, const char *text)
     end_job(status);
 }
 
+static void end_deadlock(void)
+{
+    explain("deadlock: no rank can go on, so the job was ended");
+    outcome.wants_picture = true;
+    end_job(STATUS_FAILED);
+}
+
+static void end_with_picture(int status)
+{
+    if (outcome.ending)
+        return;
+    outcome.wants_picture = true;
+    end_job(status);
+    orders->describe();
+}
+
 static void run_out_of_time(void)
 {
     if (outcome.ending || outcome.processes_gone)
         return;
-    explain("the job was ended after %d s, as MPIEXEC_TIMEOUT asks", job->time_limit);
-    end_job(STATUS_TIMED_OUT);
+    explain("the job was ended after %d s, as %s asks", job->time_limit, job->time_limit_name);
+    end_with_picture(STATUS_TIMED_OUT);
 }
 
 static void on_failed(int rank, int status, const char *what)
@@ -204,7 +224,7 @@ static void interrupt(int signal)
     if (outcome.interrupt)
         return;
     outcome.interrupt = signal;
-    end_job(STATUS_SIGNALLED + signal);
+    end_with_picture(STATUS_SIGNALLED + signal);
     ask_ranks_to_end(signal);
     timer_start(&patience, PATIENCE_MS);
 }
@@ -250,12 +270,26 @@ static bool processes_are_gone(void)
     return outcome.processes_gone;
 }
 
+static void say_last_words(void)
+{
+    char *picture = outcome.wants_picture ? deadlock_picture() : NULL;
+    if (picture && outcome.interrupt)
+        explain("the job was ended by signal %d (%s)", outcome.interrupt,
+                strsignal(outcome.interrupt));
+    char *text = formatted("%s%s", outcome.message, picture ? picture : "");
+    if (*text)
+        output_note(text);
+    free(text);
+    free(picture);
+}
+
 int controller_run(Job *given_job)
 {
     static const Uplink uplink = {.open_input = input_open,
                                   .output = output_add,
                                   .note = output_note,
                                   .entered_barrier = on_entered_barrier,
+                                  .standstill = deadlock_take_record,
                                   .failed = on_failed,
                                   .host_failed = on_host_failed,
                                   .ended = on_ended,
@@ -269,12 +303,12 @@ int controller_run(Job *given_job)
     given_job->merge_output = output_start(job, orders->pause_output);
     if (job->time_limit)
         timer_start(&time_limit, job->time_limit * 1000);
+    deadlock_start(job, end_deadlock);
     orders->start(job, job->this_host, &uplink);
 
     run_until(processes_are_gone);
     run_until(output_is_written);
-    if (*outcome.message)
-        output_note(outcome.message);
+    say_last_words();
     run_until(output_is_written);
     run_until(tree_is_gone);
 

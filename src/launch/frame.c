@@ -48,6 +48,8 @@ static const struct {
                           .detail_max = PHASE_FINALIZED},
     [FRAME_HOST_FAILED] = {GOING_UP, DATA_TEXT, .number_max = UINT8_MAX, .detail_max = RANKS_MAX},
     [FRAME_FINISHED] = {GOING_UP},
+    [FRAME_STANDSTILL] = {GOING_UP, DATA_BYTES, .has_rank = true},
+    [FRAME_DESCRIBE] = {GOING_DOWN, .to_all = true},
 };
 
 void frame_write(Bytes *stream, const Frame *frame)

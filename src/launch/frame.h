@@ -40,6 +40,9 @@ typedef enum {
     FRAME_HOST_FAILED, /* number: the exit status; detail: hosts from this one on that will say
                           no more; data: text */
     FRAME_FINISHED,
+    FRAME_STANDSTILL, /* rank; data: its record */
+
+    FRAME_DESCRIBE, /* down: asks for the records */
     FRAME_KINDS
 } Frame_kind;
 

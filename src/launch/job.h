@@ -77,11 +77,12 @@ typedef struct {
     Label label;
     bool merge_output; /* a rank's stderr is its stdout */
 
-    Strings hosts;       /* those with ranks, in the order of their first */
-    int *host_of;        /* by rank */
-    const char *mapping; /* the same, as PMI describes it */
-    int this_host;       /* the controller's, or -1; not told to proxies */
-    int time_limit;      /* in seconds, or 0; not told to proxies */
+    Strings hosts;               /* those with ranks, in the order of their first */
+    int *host_of;                /* by rank */
+    const char *mapping;         /* the same, as PMI describes it */
+    int this_host;               /* the controller's, or -1; not told to proxies */
+    int time_limit;              /* in seconds, or 0; not told to proxies */
+    const char *time_limit_name; /* of the option or variable */
     Launcher launcher;
 } Job;
 

@@ -185,6 +185,19 @@ static void set_timeout(void)
     job.launcher.timeout = parse_count(parser.option, take_value());
 }
 
+/* Other launchers take 0 and -1 for no limit. */
+static void limit_time(const char *name, const char *text)
+{
+    bool is_none = !text || !*text || strcmp(text, "0") == 0 || strcmp(text, "-1") == 0;
+    job.time_limit = is_none ? 0 : parse_count(name, text);
+    job.time_limit_name = name;
+}
+
+static void set_time_limit(void)
+{
+    limit_time("--timeout", take_value());
+}
+
 static void read_config_file(void)
 {
     if (parser.configured.count)
@@ -249,6 +262,7 @@ static const struct {
     {"--drop-in", "", drop_in, "load our library in place of MPICH's"},
     {"-l, -prepend-rank", "", label_with_rank, "start each line with \"[RANK] \""},
     {"--tag-output", "", label_with_tag, "start each line with \"[1,RANK]<stdout>: \""},
+    {"--timeout", "SECONDS", set_time_limit, "then end the job, and say what the ranks wait for"},
     {"-configfile, --app", "FILE", read_config_file, "read the programs from FILE, one to a line"},
 
     {.help = "Hosts (default: the Slurm allocation, or this one)"},
@@ -379,15 +393,6 @@ static void choose_launcher(Launcher *launcher)
         strings_append(&launcher->command, launcher->kind == LAUNCHER_SLURM ? "srun" : "ssh");
 }
 
-/* Other launchers take 0 and -1 for no limit. */
-static int read_time_limit(void)
-{
-    const char *text = getenv("MPIEXEC_TIMEOUT");
-    if (!text || !*text || strcmp(text, "0") == 0 || strcmp(text, "-1") == 0)
-        return 0;
-    return parse_count("MPIEXEC_TIMEOUT", text);
-}
-
 Job *options_parse(int argc, char **argv)
 {
     parser.next = argv + (argc > 0);
@@ -401,7 +406,8 @@ Job *options_parse(int argc, char **argv)
         int64_t ranks = (int64_t)job.placement.run * binding_count(job.placement.map_by);
         layout.ranks_per_host = (int)MPIU_MIN(ranks, RANKS_MAX + 1);
     }
-    job.time_limit = read_time_limit();
+    if (!job.time_limit_name)
+        limit_time("MPIEXEC_TIMEOUT", getenv("MPIEXEC_TIMEOUT"));
     choose_launcher(&job.launcher);
     layout_apply(&layout, &job);
     return &job;

@@ -5,6 +5,7 @@
 #include "launch/loop.h"
 #include "launch/server.h"
 #include "launch/spawn.h"
+#include "launch/stillness.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -93,6 +94,7 @@ static bool start_rank(int rank)
         close(request.input_fd);
 
     server_accept(&ranks[local_rank].pmi, ends.pmi, rank, request.appnum);
+    stillness_watch(&ranks[local_rank].pmi, uplink);
     for (Channel channel = 0; channel < CHANNELS; channel++) {
         Pipe *pipe = &ranks[local_rank].output[channel];
         *pipe = (Pipe){{.fd = ends.output[channel], .ready = pipe_ready}, rank, channel};
@@ -179,5 +181,6 @@ static void reap(void)
 const Orders proxy_orders = {.start = start,
                              .release_barrier = release_barrier,
                              .pause_output = pause_output,
+                             .describe = stillness_describe,
                              .signal = send_signal,
                              .reap = reap};

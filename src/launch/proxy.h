@@ -25,6 +25,9 @@ typedef struct {
     void (*put)(const char *key, const char *value); /* for other hosts; may be NULL */
     void (*entered_barrier)(void);                   /* once per rank */
 
+    /* An MPIU_Standstill: see stillness.h. */
+    void (*standstill)(int rank, const char *data, size_t size);
+
     /* The job cannot go on. `what` continues a sentence that starts with the rank. */
     void (*failed)(int rank, int exit_status, const char *what);
     /* The same, but no rank is to blame. Only links report it. */
@@ -41,6 +44,8 @@ typedef struct {
     void (*release_barrier)(void);
     /* While paused, a rank that writes will soon block. */
     void (*pause_output)(int rank, Channel channel, bool paused);
+    /* Asks for a last `standstill` of each rank. */
+    void (*describe)(void);
     /* SIGKILL goes on until nothing is left. */
     void (*signal)(int signal);
     /* To be called on SIGCHLD. */

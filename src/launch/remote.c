@@ -131,6 +131,9 @@ static bool serve(Host *host, const Frame *frame)
     case FRAME_NOTE:
         uplink->note(frame->data);
         return true;
+    case FRAME_STANDSTILL:
+        uplink->standstill(frame->rank, frame->data, frame->size);
+        return true;
     case FRAME_RANK_FAILED:
         uplink->failed(frame->rank, frame->number, frame->data);
         return true;
@@ -208,6 +211,11 @@ static void pause_output(int rank, Channel channel, bool paused)
     grant_output(rank, channel);
 }
 
+static void describe(void)
+{
+    tree_send(&(Frame){FRAME_DESCRIBE, .host = ALL_HOSTS});
+}
+
 static void send_signal(int signal)
 {
     tree_send(&(Frame){FRAME_SIGNAL, ALL_HOSTS, .number = signal});
@@ -216,5 +224,6 @@ static void send_signal(int signal)
 const Orders remote_orders = {.start = start,
                               .release_barrier = release_barrier,
                               .pause_output = pause_output,
+                              .describe = describe,
                               .signal = send_signal,
                               .reap = tree_reap};

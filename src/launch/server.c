@@ -1,8 +1,10 @@
 #include "launch/server.h"
 
 #include "launch/spawn.h"
+#include "launch/stillness.h"
 #include "launch/store.h"
 #include "pmi/mapping.h"
+#include "pmi/standstill.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -105,8 +107,9 @@ static void serve(Connection *connection, const MPIU_Wire_message *request)
     } else if (strcmp(command, "init") == 0) {
         on_init(connection, request);
     } else if (strcmp(command, "get_maxes") == 0) {
-        reply(connection, "cmd=maxes rc=0 kvsname_max=%d keylen_max=%d vallen_max=%d",
-              MPIU_WIRE_NAME_MAX, MPIU_WIRE_KEY_MAX, MPIU_WIRE_VALUE_MAX);
+        reply(connection,
+              "cmd=maxes rc=0 kvsname_max=%d keylen_max=%d vallen_max=%d standstill=%zu",
+              MPIU_WIRE_NAME_MAX, MPIU_WIRE_KEY_MAX, MPIU_WIRE_VALUE_MAX, sizeof(MPIU_Standstill));
     } else if (strcmp(command, "get_my_kvsname") == 0) {
         reply(connection, "cmd=my_kvsname rc=0 kvsname=%s", job->name);
     } else if (strcmp(command, "get_appnum") == 0) {
@@ -116,6 +119,9 @@ static void serve(Connection *connection, const MPIU_Wire_message *request)
     } else if (strcmp(command, "finalize") == 0) {
         connection->phase = PHASE_FINALIZED;
         reply(connection, "cmd=finalize_ack rc=0");
+    } else if (strcmp(command, "standstill") == 0) {
+        if (!stillness_hear(connection, MPIU_wire_field(request, "record")))
+            fail(connection, STATUS_FAILED, "sent a malformed record of what it waits for");
     } else if (strcmp(command, "abort") == 0) {
         fail(connection, exit_code_in(request), "aborted the job with status %d",
              exit_code_in(request));

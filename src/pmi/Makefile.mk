@@ -5,6 +5,7 @@ libcore_la_SOURCES += \
 	src/pmi/pmi.c src/pmi/pmi.h \
 	src/pmi/pmi1.c \
 	src/pmi/singleton.c \
+	src/pmi/standstill.h \
 	src/pmi/wire.c src/pmi/wire.h
 if HAVE_PMIX
 libcore_la_SOURCES += src/pmi/pmix.c

@@ -7,6 +7,7 @@
  */
 #include "pmi/client.h"
 #include "pmi/mapping.h"
+#include "pmi/standstill.h"
 #include "pmi/wire.h"
 #include "util/error.h"
 
@@ -27,6 +28,7 @@ static struct {
     int fd; /* stays open after `leave`, for the next `join` */
     int rank, size;
     size_t chunk_bytes;
+    bool takes_standstills;
     char kvsname[MPIU_WIRE_NAME_MAX + 1];
     MPIU_Wire_reader reader;
     MPIU_Wire_message reply; /* to the latest request */
@@ -95,6 +97,7 @@ static int learn_store(void)
     if (value_max < 3)
         return MPIR_Error(MPI_ERR_OTHER, "the launcher's PMI store has no room for values");
     server.chunk_bytes = MPIU_MIN(CHUNK_BYTES_MAX, (value_max - 1) / 2);
+    server.takes_standstills = reply_number("standstill") == sizeof(MPIU_Standstill);
 
     MPIR_TRY(ask("my_kvsname", "cmd=get_my_kvsname"));
     const char *name = MPIU_wire_field(&server.reply, "kvsname");
@@ -190,6 +193,21 @@ static void abort_job(int exit_status)
 {
     char line[32];
     send_line(line, snprintf(line, sizeof line, "cmd=abort exitcode=%d\n", exit_status));
+}
+
+bool MPIU_pmi_takes_standstills(void)
+{
+    return server.takes_standstills;
+}
+
+/* A local socket takes so short a line whole or not at all. */
+void MPIU_pmi_tell_standstill(const MPIU_Standstill *record)
+{
+    char hex[2 * sizeof *record + 1] = "", line[MPIU_WIRE_LINE_MAX];
+    if (record)
+        MPIU_wire_to_hex(hex, record, sizeof *record);
+    int bytes = snprintf(line, sizeof line, "cmd=standstill%s%s\n", record ? " record=" : "", hex);
+    send(server.fd, line, bytes, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 const MPIU_Pmi_client *MPIU_pmi1_client_on(int fd)
