@@ -7,6 +7,8 @@ BINDING_INPUTS = include/mpi.h.in include/mpix.h.in src/binding/constants.def \
 	src/binding/api/rma.def src/binding/api/runtime.def src/binding/api/session.def \
 	src/binding/api/tool.def src/binding/api/topo.def \
 	src/binding/generator/__init__.py src/binding/generator/__main__.py \
+	src/binding/generator/abi_entry.py src/binding/generator/abi_values.py \
+	src/binding/generator/headers.py \
 	src/binding/generator/buffers.py src/binding/generator/c_body.py \
 	src/binding/generator/c_entry.py src/binding/generator/c_syntax.py \
 	src/binding/generator/constants.py src/binding/generator/kinds.py \
@@ -48,12 +50,14 @@ update-unbuilt: $(BINDING_UNBUILT)
 	cp $< $(srcdir)/doc/unbuilt.md
 
 lib_LTLIBRARIES = libmpi.la libmpicxx.la
-libmpi_la_SOURCES = $(BINDING_SOURCES) \
+BINDING_OF_C = $(BINDING_SOURCES) \
 	src/binding/check.c src/binding/check.h \
-	src/binding/dialect.c \
 	src/binding/entry.c src/binding/entry.h
+libmpi_la_SOURCES = $(BINDING_OF_C) src/binding/dialect.c
 libmpi_la_LIBADD = libcore.la
 libmpi_la_LDFLAGS = -version-info 12 -export-symbols-regex '^(P?MPIX?_|MPIR_Dup_fn|MPIR_F08_)'
+
+include src/binding/abi/Makefile.mk
 
 libmpicxx_la_SOURCES = src/binding/no_cxx.c
 libmpicxx_la_LDFLAGS = -version-info 12

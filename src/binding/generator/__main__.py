@@ -3,9 +3,11 @@
 import sys
 from pathlib import Path
 
+from .abi_entry import abi_source
+from .abi_values import values_header
 from .c_entry import chapter_source
-from .c_syntax import header_prototypes
-from .constants import c_macros, read_constants
+from .constants import read_constants
+from .headers import c_headers
 from .source import TableError
 from .table import read_chapter
 from .unbuilt import unbuilt_page
@@ -18,13 +20,9 @@ def generate(top: Path, version: str) -> dict[str, str]:
 
     outputs = {f"src/binding/generated/{c.name}.c": chapter_source(c) for c in chapters}
     outputs["src/binding/generated/unbuilt.md"] = unbuilt_page(chapters)
-    for header, prefix in (("include/mpi.h", "MPI_"), ("include/mpix.h", "MPIX_")):
-        template = (top / f"{header}.in").read_text(encoding="utf-8")
-        outputs[header] = (
-            template.replace("@version@", version)
-            .replace("@constants@", c_macros(constants, prefix))
-            .replace("@procedures@", header_prototypes(chapters, prefix))
-        )
+    outputs["src/binding/generated/abi.c"] = abi_source(chapters)
+    outputs["src/binding/generated/abi_values.h"] = values_header(constants)
+    outputs |= c_headers(top, version, constants, chapters)
     return outputs
 
 

@@ -70,7 +70,10 @@ def entry_lines(procedure: Procedure, large: bool) -> list[str]:
 def entry_function(procedure: Procedure, large: bool) -> str:
     lines = [f"    {line}" for line in entry_lines(procedure, large)]
     head = "MPIB_EXPORT " + prototype(procedure, large, "P")
-    return "\n".join([head, "{", *lines, "}", f"MPIB_WEAK_TWIN({procedure.symbol(large)});"])
+    name = procedure.symbol(large)
+    # A third name for the standard ABI, whose library gives the other two to its own functions.
+    namesake = f'MPIU_EXTERN __typeof__(P{name}) MPIB_{name} __attribute__((alias("P{name}")));'
+    return "\n".join([head, "{", *lines, "}", f"MPIB_WEAK_TWIN({name});", namesake])
 
 
 def chapter_source(chapter: Chapter) -> str:

@@ -3,7 +3,7 @@
 import textwrap
 
 from .kinds import NEVER_CONST
-from .table import Chapter, Parameter, Procedure
+from .table import Parameter, Procedure
 
 COLUMNS = 100
 
@@ -37,7 +37,10 @@ def declaration(p: Parameter, large: bool) -> str:
     if p.direction == "in" and (p.is_array or p.kind.indirect):
         if "mutable" not in p.modifiers and p.kind_name not in NEVER_CONST:
             c_type = "const " + c_type
-    # Compilers take MPI_STATUSES_IGNORE for an array that is too short, unless told of a pointer.
+    # Compilers take MPI_STATUSES_IGNORE and the standard ABI's MPI_UNWEIGHTED for arrays that are
+    # too short, unless told of a pointer.
+    if p.name.endswith("weights"):
+        return declare(declare(c_type, "*"), p.name)
     if p.is_array and p.kind_name != "status":
         return declare(c_type, p.name + ("[][3]" if p.kind_name == "range" else "[]"))
     return declare(declare(c_type, "*") if is_pointer(p) else c_type, p.name)
@@ -57,30 +60,17 @@ def call(start: str, arguments: list[str], end: str = "", indent: str = "") -> s
     return wrapped.replace("\0", " ")
 
 
+def return_type(procedure: Procedure) -> str:
+    returns = procedure.returns
+    return returns.kind.c_type + " *" * returns.kind.indirect if returns else "int"
+
+
 def prototype(procedure: Procedure, large: bool, twin: str = "", end: str = "") -> str:
     """The head of one form. `twin` is "P" for the profiling name."""
-    returns = procedure.returns
-    c_type = returns.kind.c_type + " *" * returns.kind.indirect if returns else "int"
+    c_type = return_type(procedure)
     parameters = [
         declaration(p, large)
         for p in procedure.parameters
         if large or "large_only" not in p.modifiers
     ]
     return call(declare(c_type, twin + procedure.symbol(large)), parameters or ["void"], end)
-
-
-def header_prototypes(chapters: list[Chapter], prefix: str) -> str:
-    """Every standard procedure, but only the extensions that work, as builds probe for those."""
-    blocks = []
-    for twin in ("", "P"):
-        for chapter in chapters:
-            heads = [
-                prototype(procedure, large, twin, ";")
-                for procedure in chapter.procedures
-                if procedure.prefix == prefix and (procedure.built or prefix == "MPI_")
-                for large in procedure.widths
-            ]
-            if heads:
-                title = f"/* {'Profiling twins' if twin else 'Procedures'}: {chapter.name} */"
-                blocks.append("\n".join([title, *heads]))
-    return "\n\n".join(blocks)
