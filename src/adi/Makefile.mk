@@ -7,6 +7,7 @@ libcore_la_SOURCES += \
 	src/adi/keymap.c \
 	src/adi/keymap.h \
 	src/adi/list.h \
+	src/adi/listen.c \
 	src/adi/lock.c \
 	src/adi/lock.h \
 	src/adi/match.c \

@@ -91,6 +91,34 @@ MPID_Queue_statistics MPID_queue_statistics(void);
  * MPID_queue_statistics. */
 MPIU_EXTERN void (*MPID_on_unexpected)(MPID_Status message);
 
+/* ---- Calls: single packets that their receiver acts on as they arrive, even while it computes.
+ * They need no credit. Those to one peer keep their order. */
+
+typedef struct {
+    MPID_Envelope envelope; /* its context names the listener; all the rest is the caller's */
+    uint64_t amount;
+    uint32_t numbers[2];
+} MPID_Call;
+
+/* The most data that a call to the peer can carry. */
+size_t MPID_call_room(int peer);
+
+/* Blocks until there is room for it. One that `may_linger` can wait for the next poll, to share its
+ * way with others. */
+void MPID_call(int peer, MPID_Call call, const MPIU_Buffer *data, bool may_linger);
+
+typedef struct MPID_Listener {
+    /* Runs inside the device, on any thread. It may start receives, and call MPID_answer. */
+    void (*hear)(struct MPID_Listener *listener, int peer, const MPID_Call *call, MPIU_Buffer data);
+} MPID_Listener;
+
+/* With NULL, calls on the context are dropped again. */
+void MPID_listen(uint64_t context, MPID_Listener *listener);
+
+/* MPID_send_start for a listener, and for the `on_done` of a receive that it has started. */
+void MPID_answer(MPID_Request *request, int peer, MPID_Envelope envelope,
+                 const MPIU_Buffer *buffer);
+
 /* ---- Progress */
 
 /* Work for the next poll. A task may start sends and receives and release the lock. */

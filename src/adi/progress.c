@@ -48,15 +48,18 @@ static bool run_tasks(void)
     return moved;
 }
 
-MPIU_INLINE void deliver(MPID_Peer *peer, Ring_end *reader, const MPID_Room *room)
+/* True if the packet was a call. */
+MPIU_INLINE bool deliver(MPID_Peer *peer, Ring_end *reader, const MPID_Room *room)
 {
     if (likely(room->packet->kind == MPID_PACKET_SHORT)) {
         recv_short(peer, room->packet);
         shm_consume(&peer->shm, reader, 0);
-    } else {
-        recv_packet(peer, room->packet, shm_data(room));
-        shm_consume_data(&peer->shm, reader, room->packet);
+        return false;
     }
+    bool is_call = room->packet->kind == MPID_PACKET_CALL;
+    recv_packet(peer, room->packet, shm_data(room));
+    shm_consume_data(&peer->shm, reader, room->packet);
+    return is_call;
 }
 
 /* Stops with the last posted receive: the caller is likely to post the one for the next packet,
@@ -66,8 +69,8 @@ static MPIU_NOINLINE void drain_ring(MPID_Peer *peer)
     Ring_end *reader = &peer->shm.reader;
     MPID_Room room = ring_next(reader);
     for (int budget = RING_SLOTS;; ring_read_ahead(reader)) {
-        deliver(peer, reader, &room);
-        if (!match_has_receives() || !--budget || !shm_peek(reader, &room))
+        bool was_call = deliver(peer, reader, &room);
+        if (!(was_call || match_has_receives()) || !--budget || !shm_peek(reader, &room))
             return;
     }
 }

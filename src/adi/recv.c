@@ -190,6 +190,9 @@ void recv_packet(MPID_Peer *peer, const MPID_Packet *packet, const char *data)
         if (message)
             refuse(message);
         break;
+    case MPID_PACKET_CALL:
+        recv_call(peer, packet, data);
+        break;
     default:
         send_take_reply(peer, packet);
     }

@@ -51,6 +51,9 @@ MPIU_INLINE void recv_short(MPID_Peer *peer, const MPID_Packet *packet)
 /* Acts on any packet of the protocols but SHORT. */
 void recv_packet(MPID_Peer *peer, const MPID_Packet *packet, const char *data);
 
+/* Gives a CALL packet to its listener. */
+void recv_call(const MPID_Peer *peer, const MPID_Packet *packet, const char *data);
+
 /* Matches a new receive with an unexpected message, or posts it. */
 void recv_match_or_post(MPID_Request *receive);
 

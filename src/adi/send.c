@@ -72,6 +72,29 @@ static void backlog_remove(MPID_Peer *peer, MPID_Request *request)
         list_remove(&peer->backlogged);
 }
 
+typedef struct {
+    MPID_Request request;
+    MPID_Call call;
+} Waiting_call;
+
+static bool send_call(MPID_Peer *peer, const MPID_Call *call, const MPIU_Buffer *data,
+                      bool may_linger)
+{
+    MPID_Control header = {MPID_PACKET_CALL, call->numbers[0], call->numbers[1], call->amount,
+                           false};
+    return send_packet(peer, header, call->envelope, data, 0, (uint32_t)data->bytes, may_linger);
+}
+
+static MPIU_NOINLINE size_t send_waiting_call(MPID_Peer *peer, MPID_Request *request)
+{
+    if (!send_call(peer, &MPIU_CONTAINER(request, Waiting_call, request)->call, &request->buffer,
+                   false))
+        return 0;
+    backlog_remove(peer, request);
+    MPID_complete(request);
+    return sizeof(MPID_Packet) + request->buffer.bytes;
+}
+
 /* Sends the next packet of the backlog's first request. Gives the room it took, or 0. */
 static size_t send_next_packet(MPID_Peer *peer)
 {
@@ -84,6 +107,9 @@ static size_t send_next_packet(MPID_Peer *peer)
         backlog_remove(peer, request);
         return sizeof(MPID_Packet);
     }
+
+    if (unlikely(header.kind == MPID_PACKET_CALL))
+        return send_waiting_call(peer, request);
 
     size_t left = carries_data(header.kind) ? request->bytes - request->moved : 0;
     uint32_t length = (uint32_t)MPIU_MIN(left, transport_data_per_packet(peer, request->bytes));
@@ -146,10 +172,24 @@ bool send_whole(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *buffe
     return true;
 }
 
-void MPID_send_start(MPID_Request *request, int peer_index, MPID_Envelope envelope,
-                     const MPIU_Buffer *buffer, bool synchronous)
+size_t MPID_call_room(int peer_index)
+{
+    return transport_data_per_packet(MPID_peer(peer_index), SIZE_MAX);
+}
+
+void MPID_call(int peer_index, MPID_Call call, const MPIU_Buffer *data, bool may_linger)
 {
     MPID_Peer *peer = MPID_peer(peer_index);
+    if (clear_backlog(peer) && send_call(peer, &call, data, may_linger))
+        return;
+    Waiting_call waiting = {{.next_packet = MPID_PACKET_CALL, .buffer = *data}, call};
+    backlog_append(peer, &waiting.request);
+    MPID_wait(&waiting.request);
+}
+
+MPIU_INLINE void start_send(MPID_Request *request, MPID_Peer *peer, MPID_Envelope envelope,
+                            const MPIU_Buffer *buffer, bool synchronous)
+{
     size_t bytes = buffer->bytes;
     request->done = request->cancelled = false;
     request->stage = MPID_STAGE_UNSENT;
@@ -159,10 +199,6 @@ void MPID_send_start(MPID_Request *request, int peer_index, MPID_Envelope envelo
     request->bytes = bytes;
     request->moved = 0;
     request->peer = peer;
-
-    /* A process that only sends would never see the credit that has come back. */
-    if (unlikely(bytes < MPID_flow.eager_limit && peer->credit < MPID_credit_cost(bytes)))
-        MPID_move_packets();
 
     /* A message that wants an answer is always one packet, so the answer cannot overtake it. */
     bool eager = may_be_eager(peer, bytes) && (!synchronous || is_one_packet(peer, bytes));
@@ -179,6 +215,24 @@ void MPID_send_start(MPID_Request *request, int peer_index, MPID_Envelope envelo
         send_backlog(peer);
     if (unlikely(MPID_helper.start_at != SIZE_MAX) && (!eager || !list_is_empty(&peer->backlog)))
         MPID_helper_start();
+}
+
+void MPID_send_start(MPID_Request *request, int peer_index, MPID_Envelope envelope,
+                     const MPIU_Buffer *buffer, bool synchronous)
+{
+    MPID_Peer *peer = MPID_peer(peer_index);
+    size_t bytes = buffer->bytes;
+
+    /* A process that only sends would never see the credit that has come back. */
+    if (unlikely(bytes < MPID_flow.eager_limit && peer->credit < MPID_credit_cost(bytes)))
+        MPID_move_packets();
+    start_send(request, peer, envelope, buffer, synchronous);
+}
+
+void MPID_answer(MPID_Request *request, int peer_index, MPID_Envelope envelope,
+                 const MPIU_Buffer *buffer)
+{
+    start_send(request, MPID_peer(peer_index), envelope, buffer, false);
 }
 
 void send_and_wait(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *buffer,

@@ -14,7 +14,7 @@ bool MPID_move_packets(void);
 typedef struct {
     MPID_Packet_kind kind;
     uint32_t send_ticket, recv_ticket;
-    size_t bytes;
+    uint64_t bytes;
     bool direct;
 } MPID_Control;
 

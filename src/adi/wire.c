@@ -63,6 +63,8 @@ static bool is_allowed(const MPID_Peer *peer, const MPID_Packet *packet)
         return packet->send_ticket;
     case MPID_PACKET_CREDIT:
         return packet->bytes <= (uint64_t)(MPID_flow.first_credit - peer->credit);
+    case MPID_PACKET_CALL:
+        return true; /* its listener checks it */
     default:
         return false;
     }
