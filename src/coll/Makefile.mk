@@ -23,12 +23,12 @@ libcore_la_SOURCES += \
 	src/coll/irregular.c \
 	src/coll/layout.c \
 	src/coll/layout.h \
-	src/coll/lockbox/combine.c \
-	src/coll/lockbox/internal.h \
+	src/coll/lockbox/algorithms.c \
+	src/coll/lockbox/algorithms.h \
 	src/coll/lockbox/lockbox.h \
 	src/coll/lockbox/open.c \
 	src/coll/lockbox/pair.h \
-	src/coll/lockbox/spread.c \
+	src/coll/lockbox/run.c \
 	src/coll/memory.c \
 	src/coll/memory.h \
 	src/coll/names.h \

@@ -103,7 +103,12 @@ static Coll_slots transfer(Sched *s, Coll_action action, int peer, int source, S
     if (!data.bytes && s->schedule->problem.kind != COLL_BARRIER)
         return 0;
     int slot = free_slot(s);
-    Coll_step step = {.action = action, .slot = slot, .peer = peer, .source = source, .data = data};
+    Coll_step step = {.action = action,
+                      .slot = slot,
+                      .way = s->way,
+                      .peer = peer,
+                      .source = source,
+                      .data = data};
     if (!append(s, step))
         return 0;
     s->step_in_slot[slot] = s->schedule->step_count - 1;
@@ -195,6 +200,17 @@ void sched_clear(Sched *s, Span span)
 {
     will_write(s, span);
     append(s, (Coll_step){.action = STEP_CLEAR, .data = span});
+}
+
+void sched_step(Sched *s, Coll_step step)
+{
+    append(s, step);
+}
+
+void sched_end(Sched *s)
+{
+    settle(s, s->flying);
+    append(s, (Coll_step){.action = STEP_END});
 }
 
 /* ---- Data */
@@ -321,7 +337,7 @@ static bool is_short(const Coll_schedule *schedule)
     for (size_t i = 0; i < schedule->step_count; i++)
         if (schedule->steps[i].action >= STEP_POST)
             return false;
-    return !coll_is_counted && !problem->shape.remote_size &&
+    return !coll_is_counted && !MPIR_cvar.verbose && !problem->shape.remote_size &&
            schedule->scratch_bytes <= COLL_SHORT_SCRATCH;
 }
 
@@ -347,8 +363,8 @@ Coll_schedule *coll_schedule_build(const Coll_problem *problem, const Coll_proto
                .memory = {{{.area = COLL_SCRATCH}, {.area = COLL_INPUT}, {.area = COLL_OUTPUT}}},
                .schedule = schedule};
     protocol->build(&s);
-    settle(&s, s.flying);
-    if (!append(&s, (Coll_step){.action = STEP_END})) {
+    sched_end(&s);
+    if (s.failed) {
         coll_schedule_destroy(schedule);
         return NULL;
     }
@@ -359,11 +375,14 @@ Coll_schedule *coll_schedule_build(const Coll_problem *problem, const Coll_proto
 size_t coll_schedule_footprint(const Coll_schedule *schedule)
 {
     return sizeof *schedule + starts_bytes(&schedule->problem) +
-           schedule->step_count * sizeof *schedule->steps;
+           schedule->step_count * sizeof *schedule->steps +
+           (schedule->twin ? coll_schedule_footprint(schedule->twin) : 0);
 }
 
 void coll_schedule_destroy(Coll_schedule *schedule)
 {
+    if (schedule->twin)
+        coll_schedule_destroy(schedule->twin);
     free(schedule->steps);
     free(schedule);
 }

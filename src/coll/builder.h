@@ -8,6 +8,7 @@
 
 #include "coll/schedule.h"
 #include "coll/team.h"
+#include "model/machine.h"
 
 enum {
     COLL_SEGMENT = 32 << 10,     /* a pipeline's step: it stays in the cache, and is sent eagerly */
@@ -33,7 +34,8 @@ typedef struct Sched {
     size_t scratch_top; /* setting it back frees what was taken since */
     bool failed;        /* memory has run out */
 
-    bool merges; /* reductions are a bitwise or, of scratch memory alone */
+    bool merges;   /* reductions are a bitwise or, of scratch memory alone */
+    Model_way way; /* the network that transfers between nodes emulate */
 
     /* The rest is the builder's own. */
     const Team *team;
@@ -64,6 +66,10 @@ void sched_copy(Sched *s, Span to, Span from);
 
 /* `out` may be either operand. */
 void sched_reduce(Sched *s, Span out, Span left, Span right);
+
+/* For twins: a step that touches nothing in flight, and the end of all transfers. */
+void sched_step(Sched *s, Coll_step step);
+void sched_end(Sched *s);
 
 /* The peer that is `rank` to this rank's caller: in the remote group, if there is one. */
 static inline int sched_other(const Sched *s, int rank)

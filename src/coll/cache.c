@@ -1,7 +1,7 @@
 /* cache.c - builds what the cache lacks, and drops its oldest schedules to stay within bounds. */
 #include "coll/cache.h"
 
-#include "coll/report.h"
+#include "coll/lockbox/algorithms.h"
 
 #include <utlist.h>
 
@@ -26,11 +26,25 @@ static void drop_oldest(void)
     coll_schedule_release(oldest);
 }
 
+static Coll_schedule *build(const Coll_problem *problem)
+{
+    Coll_choice choice = coll_select(problem), twin = lockbox_twin(problem, &choice);
+    Coll_schedule *schedule = coll_schedule_build(problem, choice.protocol, choice.radix);
+    if (!schedule)
+        return NULL;
+    schedule->refused = choice.refused;
+    schedule->reason = choice.reason;
+    if (twin.protocol &&
+        !(schedule->twin = coll_schedule_build(problem, twin.protocol, twin.radix))) {
+        coll_schedule_destroy(schedule);
+        return NULL;
+    }
+    return schedule;
+}
+
 static MPIU_NOINLINE Coll_schedule *build_and_keep(const Coll_problem *problem)
 {
-    Coll_choice choice = coll_select(problem);
-    coll_report_choice(problem, &choice);
-    Coll_schedule *schedule = coll_schedule_build(problem, choice.protocol, choice.radix);
+    Coll_schedule *schedule = build(problem);
     /* Building a long schedule takes little time beside running it. */
     if (!schedule || coll_schedule_footprint(schedule) > MOST_BYTES / 2)
         return schedule;

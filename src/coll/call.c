@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+enum {
+    CALLS_BETWEEN_TRIES = 1024
+};
+
 static MPIR_Coll_state *state_create(const MPIR_Comm *comm)
 {
     const Coll_layout *layout = NULL;
@@ -35,6 +39,40 @@ int coll_solve(Coll_problem *problem, Coll_call *call, MPIR_Form form)
         return coll_out_of_memory();
     comm->coll->last = schedule->protocol;
     return coll_drive(call, schedule, number, form);
+}
+
+int coll_ask_for_lockbox(MPIR_Comm *comm, int tag, uint64_t number, MPIR_Form form)
+{
+    MPIR_Coll_state *state = comm->coll;
+    if (state->lockbox || number < state->lockbox_due ||
+        (form.request && state->lockbox_due != LOCKBOX_FIRST_TRY))
+        return MPI_SUCCESS;
+    state->lockbox_due = number + CALLS_BETWEEN_TRIES;
+    return lockbox_open(&state->lockbox, comm, tag, number, form);
+}
+
+int coll_run_busy(Coll_call *call, Coll_schedule *schedule, uint64_t number)
+{
+    MPIR_Coll_state *state = call->comm->coll;
+    int tag = coll_tag(schedule, MPIR_BLOCKING, number);
+    if (unlikely(!state->lockbox || state->lockbox->queue)) {
+        lockbox_settle(&state->lockbox);
+        coll_fail(call, coll_ask_for_lockbox(call->comm, tag, number, MPIR_BLOCKING));
+        bool has_lockbox = lockbox_settle(&state->lockbox);
+        state->last = schedule->protocol;
+        if (!has_lockbox)
+            return coll_run_blocking(call, schedule, tag);
+    }
+
+    const Coll_schedule *twin = schedule->twin;
+    int64_t began = coll_report_start(twin);
+    state->last = twin->protocol;
+    call->areas[COLL_SCRATCH] = MPIU_contiguous(NULL, 0);
+    lockbox_run(state->lockbox, call, twin, tag);
+    if (unlikely(began))
+        coll_count_run(call, twin, began);
+    coll_schedule_release(schedule);
+    return call->error;
 }
 
 int MPIR_Get_coll_protocol(MPIR_Comm *comm, char *name, int length)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "coll/cache.h"
-#include "coll/lockbox/lockbox.h"
+#include "coll/lockbox/pair.h"
 #include "coll/memory.h"
 #include "coll/run.h"
 
@@ -15,6 +15,19 @@ typedef struct MPIR_Coll_state {
     uint64_t lockbox_due;             /* it asks for one after so many calls */
 } MPIR_Coll_state;
 
+/* Whether the communicator has a lockbox, or it is time to ask for one. */
+MPIU_INLINE bool coll_is_busy(const MPIR_Coll_state *state, uint64_t number)
+{
+    return state->lockbox || number >= state->lockbox_due;
+}
+
+/* Asks if that is due and the call may. Only the blocking form is sure to know that the last try
+ * has failed, so only it tries again. */
+int coll_ask_for_lockbox(MPIR_Comm *comm, int tag, uint64_t number, MPIR_Form form);
+
+/* coll_run_blocking, by the twin if there is a lockbox. */
+int coll_run_busy(Coll_call *call, Coll_schedule *schedule, uint64_t number);
+
 /* Completes the problem with the communicator's shape, and solves it. */
 int coll_solve(Coll_problem *problem, Coll_call *call, MPIR_Form form);
 
@@ -23,6 +36,8 @@ MPIU_INLINE int coll_drive(Coll_call *call, Coll_schedule *schedule, uint64_t nu
 {
     if (form.request)
         return coll_run_request(call, schedule, number, form);
+    if (lockbox_suits(schedule, call, form) && coll_is_busy(call->comm->coll, number))
+        return coll_run_busy(call, schedule, number);
     return coll_run_blocking(call, schedule, coll_tag(schedule, MPIR_BLOCKING, number));
 }
 
@@ -32,14 +47,11 @@ MPIU_INLINE int coll_launch(Coll_problem problem, Coll_call call, MPIU_Buffer in
                             MPIU_Buffer output, MPIR_Form form)
 {
     MPIR_Coll_state *state = call.comm->coll;
-    if (lockbox_has_kind(problem.kind) && !form.request && likely(state)) {
-        if (unlikely(state->calls >= state->lockbox_due))
-            lockbox_open(call.comm);
-        int error = state->lockbox
-                        ? lockbox_run(state->lockbox, problem, input, output, call.kernel)
-                        : LOCKBOX_DECLINED;
-        if (error != LOCKBOX_DECLINED)
-            return call.error ? call.error : error;
+    if (lockbox_has_kind(problem.kind) && problem.kind != COLL_REDUCE && !form.request &&
+        likely(state) && pair_serves(&state->lockbox, problem, call)) {
+        state->calls++;
+        state->last = &lockbox_pair;
+        return pair_run(state->lockbox, problem, call, input, output);
     }
 
     Coll_schedule *schedule = likely(state) ? coll_cache_find(&state->shape, &problem) : NULL;
@@ -47,7 +59,9 @@ MPIU_INLINE int coll_launch(Coll_problem problem, Coll_call call, MPIU_Buffer in
         schedule->refs++;
         state->last = schedule->protocol;
         if (likely(!form.request && schedule->is_short && !input.layout && !output.layout &&
-                   (!call.op || call.kernel)))
+                   (!call.op || call.kernel) &&
+                   !(lockbox_has_kind(problem.kind) && schedule->twin &&
+                     coll_is_busy(state, state->calls))))
             return coll_run_short(call.comm, schedule,
                                   coll_tag(schedule, MPIR_BLOCKING, state->calls++), input.base,
                                   output.base, call.kernel);

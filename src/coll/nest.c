@@ -22,6 +22,7 @@ void nest_build(Sched *s, const Team *team, Coll_problem inner, void (*build)(Sc
     Sched_memory memory = s->memory;
     int outer_radix = s->radix, outer_input = s->input;
     size_t scratch_top = s->scratch_top;
+    Model_way way = s->way;
 
     inner.in_place = span_is(input, output);
     if (team) {
@@ -42,6 +43,7 @@ void nest_build(Sched *s, const Team *team, Coll_problem inner, void (*build)(Sc
     s->radix = outer_radix;
     s->input = outer_input;
     s->memory = memory;
+    s->way = way;
     s->scratch_top = scratch_top;
     sched_among(s, outer_team);
 }

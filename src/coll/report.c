@@ -65,19 +65,20 @@ static Record *add(Record **records, const Record *like)
     return record;
 }
 
-void coll_report_choice(const Coll_problem *problem, const Coll_choice *choice)
+void coll_report_run(const Coll_schedule *schedule)
 {
-    Record made = {problem->kind, choice->protocol, .reason = choice->reason};
+    const Coll_problem *problem = &schedule->problem;
+    Record made = {problem->kind, schedule->protocol, .reason = schedule->reason};
     if (!MPIR_cvar.verbose || problem->shape.rank != 0 || find(choices, &made))
         return;
     add(&choices, &made);
 
     char why[256] = "";
-    if (choice->refused)
-        snprintf(why, sizeof why, ", because %s needs %s", MPIR_protocol_names[choice->refused],
-                 choice->reason);
+    if (schedule->refused)
+        snprintf(why, sizeof why, ", because %s needs %s", MPIR_protocol_names[schedule->refused],
+                 schedule->reason);
     fprintf(stderr, "DCMF: %s on %d ranks uses %s%s\n", coll_kind_names[problem->kind],
-            problem->shape.size, choice->protocol->name, why);
+            problem->shape.size, schedule->protocol->name, why);
 }
 
 void coll_report_begin(void)

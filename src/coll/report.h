@@ -5,10 +5,19 @@
 #include "util/clock.h"
 
 /* With DCMF_VERBOSE, prints a choice that is new, if this is the communicator's rank 0. */
-void coll_report_choice(const Coll_problem *problem, const Coll_choice *choice);
+MPIU_COLD void coll_report_run(const Coll_schedule *schedule);
 
 /* True with DCMF_STATISTICS or a watcher. Keeps calls off the shortcuts that do not count them. */
 MPIU_EXTERN bool coll_is_counted;
+
+/* As a run begins. Gives the time if it is counted, and else 0. */
+MPIU_INLINE int64_t coll_report_start(const Coll_schedule *schedule)
+{
+    if (likely(!(coll_is_counted | MPIR_cvar.verbose)))
+        return 0;
+    coll_report_run(schedule);
+    return coll_is_counted ? MPIU_now() : 0;
+}
 
 extern const char *const coll_kind_names[COLL_KINDS];
 

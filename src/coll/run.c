@@ -5,7 +5,6 @@
 #include "coll/report.h"
 
 enum {
-
     STAGED_BYTES = 8192
 };
 
@@ -338,7 +337,7 @@ void coll_count_run(const Coll_call *call, const Coll_schedule *schedule, int64_
 
 int coll_run_blocking(Coll_call *call, Coll_schedule *schedule, int tag)
 {
-    int64_t began = unlikely(coll_is_counted) ? MPIU_now() : 0;
+    int64_t began = coll_report_start(schedule);
     call->kind = schedule->problem.kind;
     char *scratch = coll_memory_take(call->kind, schedule->scratch_bytes);
     call->areas[COLL_SCRATCH] = MPIU_contiguous(scratch, 0);

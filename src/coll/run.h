@@ -47,10 +47,14 @@ MPIU_INLINE int coll_tag(const Coll_schedule *schedule, MPIR_Form form, uint64_t
     return (int)(tag & INT32_MAX) | schedule->tag;
 }
 
-/* Both drivers take over the reference to the schedule. */
+/* The drivers take over the reference to the schedule. */
 int coll_run_blocking(Coll_call *call, Coll_schedule *schedule, int tag);
 int coll_run_request(const Coll_call *call, Coll_schedule *schedule, uint64_t number,
                      MPIR_Form form);
+
+/* Starts an internal request ahead of the call with that tag and number, as a part of it. */
+int coll_run_prelude(const Coll_call *call, Coll_schedule *schedule, int tag, uint64_t number,
+                     MPIR_Request **request);
 
 /* coll_run_blocking for a short schedule whose two streams are each in one piece. */
 int coll_run_short(MPIR_Comm *comm, Coll_schedule *schedule, int tag, char *input, char *output,

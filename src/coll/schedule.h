@@ -49,7 +49,16 @@ typedef enum {
     STEP_POST_WHOLE,
     STEP_COPY_WHOLE,
     STEP_CLEAR, /* these two touch scratch memory only */
-    STEP_MERGE  /* data = left | right */
+    STEP_MERGE, /* data = left | right */
+
+    /* Only in twins, where a peer is a seat of the lockbox. */
+    STEP_CLAIM, /* waits until `data`, this round's post, may be written */
+    STEP_PUBLISH,
+    STEP_AWAIT,  /* the peer's post */
+    STEP_MEET,   /* awaits all posts */
+    STEP_FINISH, /* the round */
+    STEP_REPEAT, /* if pieces are left: moves back by `data.offset` bytes, and by `items` steps */
+    STEP_WIRE    /* messages follow, up to a STEP_END of their own */
 } Coll_action;
 
 /* A rank numbers its own group from 0, and the remote group after it. */
@@ -57,6 +66,7 @@ typedef struct {
     Coll_slots needs;
     uint8_t action; /* Coll_action */
     uint8_t slot;
+    uint8_t way;     /* the Model_way that a transfer between nodes would like */
     bool feeds_next; /* what it receives is for the next step, a reduction, and no other */
     union {
         struct {
@@ -78,7 +88,12 @@ typedef struct Coll_schedule {
     int tag;   /* its root and kind */
     int refs;
     bool is_short; /* within one group, with little scratch, no step from STEP_POST on, and
-                      uncounted */
+                      unreported */
+    int refused;   /* these two as in Coll_choice */
+    const char *reason;
+
+    struct Coll_schedule *twin; /* the same through a lockbox, or NULL. This one owns it. */
+    size_t rounds, first_shift; /* of a twin: where its first piece lies in the input and output */
 
     /* The cache's. */
     struct Coll_schedule *same_bucket, *prev, *next;

@@ -111,7 +111,7 @@ static Coll_choice select_forced(const Coll_problem *problem, MPIR_Protocol forc
     return best;
 }
 
-Coll_choice coll_select(const Coll_problem *problem)
+static Coll_choice select_by_settings(const Coll_problem *problem)
 {
     int64_t setting = setting_for(problem->kind);
     if (setting > MPIR_PROTOCOL_MPICH)
@@ -123,4 +123,11 @@ Coll_choice coll_select(const Coll_problem *problem)
             coll_settings_allow(problem->kind, backend))
             take_bids(backend, problem, &best);
     return best.protocol ? best : coll_select_generic(problem);
+}
+
+Coll_choice coll_select(const Coll_problem *problem)
+{
+    Coll_choice choice = select_by_settings(problem);
+    choice.is_binding = !coll_settings_allow(problem->kind, MPIR_PROTOCOL_LOCKBOX);
+    return choice;
 }

@@ -41,6 +41,7 @@ typedef struct {
     double cost;
     MPIR_Protocol refused; /* was forced, but cannot serve; else AUTO */
     const char *reason;
+    bool is_binding; /* the settings leave no room for a lockbox in its place */
 } Coll_choice;
 
 bool coll_can_serve(const Coll_protocol *protocol, const Coll_problem *problem);

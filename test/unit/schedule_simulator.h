@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "coll/schedule.h"
+#include "coll/lockbox/algorithms.h"
 #include "util/hash.h"
 
 #include <stdlib.h>
@@ -37,6 +37,12 @@ typedef struct Process {
     struct Process *group, *remote_group;
     const Coll_step *next, *in_slot[COLL_WINDOW];
     Coll_slots flying, unmatched;
+
+    /* For a twin. Rounds count from 0. */
+    size_t shift;
+    int round, posted[MPID_NOTES]; /* 1 + the round of each note's post */
+    int claimed, *awaited;         /* likewise; the second by seat */
+    Area notes[MPID_NOTES], slabs[MPID_SLABS];
 } Process;
 
 static size_t unit;
@@ -49,10 +55,46 @@ static bool holds(bool condition, const char *otherwise)
     return condition;
 }
 
+static Process *seated(const Process *process, int seat)
+{
+    const Coll_problem *problem = &process->schedule->problem;
+    int node = coll_node_of(problem->layout, problem->shape.rank);
+    return &process->group[coll_rank_at(problem->layout, node, seat)];
+}
+
+static int seats(const Process *process)
+{
+    const Coll_problem *problem = &process->schedule->problem;
+    return coll_node_size(problem->layout, coll_node_of(problem->layout, problem->shape.rank));
+}
+
+static Area *post_area(const Process *process, Span span)
+{
+    Process *poster = seated(process, lockbox_poster(&span));
+    return lockbox_is_in_slab(&span) ? &poster->slabs[process->round % MPID_SLABS]
+                                     : &poster->notes[process->round % MPID_NOTES];
+}
+
+static Area find_area(const Process *process, Span *span, bool writing)
+{
+    if (span->area == COLL_INPUT || span->area == COLL_OUTPUT)
+        span->offset += process->shift;
+    if (!process->awaited || span->area < COLL_FIRST_BLOCK)
+        return process->areas[span->area];
+    int seat = lockbox_poster(span), stamp = process->round + 1;
+    if (seated(process, seat) == process)
+        holds(process->claimed == stamp &&
+                  !(writing && process->posted[process->round % MPID_NOTES] == stamp),
+              "a post is not claimed");
+    else
+        holds(!writing && process->awaited[seat] == stamp, "a post is not awaited");
+    return *post_area(process, *span);
+}
+
 /* Empty after a fault. */
 static Area resolve(const Process *process, Span span, bool writing)
 {
-    Area area = process->areas[span.area];
+    Area area = find_area(process, &span, writing);
     if (span.bytes != COLL_WHOLE) {
         if (!holds(span.offset % unit == 0 && span.bytes % unit == 0, "an item is cut") ||
             !holds(!span.bytes || span.offset + span.bytes <= area.count * unit, "out of bounds"))
@@ -169,18 +211,60 @@ static void forget(Area area)
         area.symbols[i].brackets = 0;
 }
 
+/* False if the step must wait. */
+static bool use_lockbox(Process *process, const Coll_step *step)
+{
+    int note = process->round % MPID_NOTES, stamp = process->round + 1;
+    bool in_slab = step->action == STEP_CLAIM && lockbox_is_in_slab(&step->data);
+    for (int seat = 0; seat < seats(process); seat++) {
+        const Process *member = seated(process, seat);
+        if (step->action == STEP_CLAIM &&
+            member->round <= process->round - (in_slab ? MPID_SLABS : MPID_NOTES))
+            return false;
+        if (step->action == STEP_MEET || (step->action == STEP_AWAIT && step->peer == seat)) {
+            if (member->posted[note] != stamp)
+                return false;
+            process->awaited[seat] = stamp;
+        }
+        if (step->action == STEP_FINISH && step->items)
+            holds(member->round >= stamp - (int)step->items, "members have not met");
+    }
+
+    if (step->action == STEP_CLAIM) {
+        Area *post = post_area(process, step->data);
+        holds(step->data.bytes <= MPID_SLAB_BYTES, "a post is too long");
+        free(post->symbols);
+        post->count = (int)(step->data.bytes / unit);
+        post->symbols = calloc(post->count + 1, sizeof(Symbol));
+        process->claimed = stamp;
+    } else if (step->action == STEP_PUBLISH) {
+        holds(process->claimed == stamp, "a post is not claimed");
+        process->posted[note] = stamp;
+    } else if (step->action == STEP_FINISH) {
+        process->round++;
+    } else if (step->action == STEP_REPEAT && process->shift) {
+        process->shift -= step->data.offset;
+        process->next -= step->items;
+    }
+    process->next++;
+    return true;
+}
+
 /* True if the process took a step. */
 static bool take_step(Process *process)
 {
     const Coll_step *step = process->next;
     if (!step || step->needs & process->unmatched)
         return false;
+    if (step->action >= STEP_CLAIM)
+        return use_lockbox(process, step);
     process->flying &= ~step->needs;
     process->next++;
 
     if (step->action == STEP_END) {
         holds(!process->flying, "a transfer outlives its schedule");
-        process->next = NULL;
+        if (process->next == process->schedule->steps + process->schedule->step_count)
+            process->next = NULL;
     } else if (step->action == STEP_CLEAR) {
         Area area = touch(process, step->data, true);
         for (int i = 0; i < area.count; i++)

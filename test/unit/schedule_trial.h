@@ -21,7 +21,8 @@ typedef struct {
     Coll_kind kind;
     int sizes[2];
     int root, items;
-    bool in_place, scattered, crowded, ordered;
+    bool in_place, scattered, crowded, ordered, by_twin;
+    uint32_t brackets;         /* of the last item that the root was left with */
     const Coll_layout *layout; /* NULL in an intercommunicator */
     void (*inspect)(int process, const Coll_step *step);
     void (*sabotage)(Coll_step *step);
@@ -252,6 +253,8 @@ static void check_vectors(int process)
         expect(rest, rest.count, results, process, process);
     }
 
+    if (process == trial.root && result_items(process))
+        trial.brackets = output.symbols[result_items(process) - 1].brackets;
     const Symbol *leaders = processes[first_of(group_of(process))].areas[COLL_OUTPUT].symbols;
     for (int k = 0; trial.kind == COLL_ALLREDUCE && k < trial.items; k++)
         holds(output.symbols[k].brackets == leaders[k].brackets, "ranks would differ in bits");
@@ -344,6 +347,8 @@ static bool set_up(int process)
     Coll_choice choice = {.protocol = trial.protocol, .radix = trial.radix};
     if (!choice.protocol)
         choice = coll_select(&problem);
+    if (trial.by_twin && !(choice = lockbox_twin(&problem, &choice)).protocol)
+        return false;
     if (!coll_can_serve(choice.protocol, &problem)) {
         holds(process == 0, "ranks differ on eligibility");
         return false;
@@ -355,6 +360,11 @@ static bool set_up(int process)
 
     self->schedule = coll_schedule_build(&problem, choice.protocol, choice.radix);
     self->next = self->schedule->steps;
+    self->shift = self->schedule->first_shift;
+    if (self->schedule->rounds) {
+        self->awaited = calloc(problem.layout->places, sizeof *self->awaited);
+        holds(self->schedule->scratch_bytes <= LOCKBOX_SCRATCH, "too much scratch memory");
+    }
     self->areas[COLL_SCRATCH] = area_of((int)(self->schedule->scratch_bytes / unit), false);
     for (size_t i = 0; trial.sabotage && i < self->schedule->step_count; i++)
         trial.sabotage(&self->schedule->steps[i]);
@@ -374,6 +384,9 @@ static void run_and_check(int count)
     }
     holds(simulate(processes, count, -1) == count, "a deadlock");
     for (int i = 0; i < count && !fault; i++) {
+        holds(!processes[i].awaited || (processes[i].round == (int)processes[i].schedule->rounds &&
+                                        processes[i].round == seated(&processes[i], 0)->round),
+              "rounds are miscounted");
         if (trial.kind >= COLL_NEIGHBOR_ALLGATHER)
             visit_edges(i, NULL, NULL, NULL);
         else if (KIND_IS(GATHER, ALLTOALLW))
@@ -398,6 +411,11 @@ static bool run_trial(void)
         for (int area = 0; process->areas && area < most_areas(); area++)
             free(process->areas[area].symbols);
         free(process->areas);
+        for (int i = 0; i < MPID_NOTES; i++)
+            free(process->notes[i].symbols);
+        for (int i = 0; i < MPID_SLABS; i++)
+            free(process->slabs[i].symbols);
+        free(process->awaited);
         if (process->schedule)
             coll_schedule_release(process->schedule);
     }

@@ -46,7 +46,7 @@ START_TEST(every_protocol)
 }
 END_TEST
 
-/* Collectives of blocks have a symbol for each pair of ranks, so they get fewer ranks. */
+/* Collectives of blocks have a symbol for each pair of ranks, so they take TEST_BIG=1 and 6 GB. */
 static void on_a_large_machine(Coll_kind kind, const Coll_protocol *protocol)
 {
     if (protocol->inter)
@@ -55,8 +55,7 @@ static void on_a_large_machine(Coll_kind kind, const Coll_protocol *protocol)
     bool has_pairs = KIND_IS(GATHER, ALLTOALLW) || KIND_IS(REDUCE_SCATTER, REDUCE_SCATTER_BLOCK);
     if (has_pairs && !is_big)
         return;
-    bool has_steps_for_pairs = has_pairs && !has_root();
-    Coll_layout layout = coll_layout_box(has_steps_for_pairs ? 4 : 16, 8, 8, 4);
+    Coll_layout layout = coll_layout_box(16, 8, 8, 4);
     trial = (Trial){protocol, 2 + draw(3), kind, {layout.size}, .items = 1, .layout = &layout};
     trial.root = has_root() ? draw(layout.size) : 0;
     trial.ordered = KIND_IS(REDUCE, EXSCAN);
@@ -68,6 +67,44 @@ static void on_a_large_machine(Coll_kind kind, const Coll_protocol *protocol)
 START_TEST(thousands_of_ranks)
 {
     for_each_protocol(_i, on_a_large_machine);
+}
+END_TEST
+
+/* ---- Lockboxes */
+
+static void lockbox_trial(Coll_kind kind, int size, const Coll_layout *layout)
+{
+    draw_trial(kind, size, false);
+    trial.layout = layout;
+    trial.ordered = false;
+    unit = (size_t)64 << (draw(2) ? 0 : size < 9 ? 7 : 3);
+}
+
+/* A twin gives the right result, with the brackets of its schedule. */
+START_TEST(twins)
+{
+    int runs = 0;
+    for (int size = 2; size <= 256 && lockbox_has_kind(_i); size += is_big ? 1 : 1 + size / 3) {
+        Coll_layout node = coll_layout_box(1, 1, 1, size);
+        for (int turn = 0; turn < (size < 12 ? 30 : 3); turn++) {
+            lockbox_trial(_i, size, &node);
+            if (size < 12 && draw(2))
+                trial.items *= 9;
+            ck_assert(passes());
+            uint32_t brackets = trial.brackets;
+            trial.by_twin = true;
+            runs += passes();
+            ck_assert_uint_eq(trial.brackets, brackets);
+        }
+    }
+    ck_assert(runs > 30 || !lockbox_has_kind(_i));
+}
+END_TEST
+
+START_TEST(the_global_interrupt_with_lockboxes)
+{
+    on_any_layout(COLL_BARRIER, &lockbox_gi);
+    on_a_large_machine(COLL_BARRIER, &lockbox_gi);
 }
 END_TEST
 
@@ -234,9 +271,11 @@ int main(void)
     is_big = big && !strcmp(big, "1");
     MPIR_settings_load(NULL);
     TCase *cases = tcase_create("schedules");
-    tcase_set_timeout(cases, is_big ? 1200 : 120);
+    tcase_set_timeout(cases, is_big ? 3600 : 120);
     tcase_add_loop_test(cases, every_protocol, 0, COLL_NEIGHBOR_ALLTOALL + 1);
     tcase_add_loop_test(cases, thousands_of_ranks, 0, COLL_EXSCAN + 1);
+    tcase_add_loop_test(cases, twins, 0, COLL_ALLREDUCE + 1);
+    tcase_add_test(cases, the_global_interrupt_with_lockboxes);
     tcase_add_test(cases, rectangles_follow_the_axes);
     tcase_add_loop_test(cases, the_selectors_choice, 0, COLL_KINDS);
     tcase_add_loop_test(cases, broken_schedules_are_caught, 0, MPIU_LENGTH(sabotages));

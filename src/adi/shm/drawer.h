@@ -22,7 +22,7 @@ typedef struct {
 
 /* A post of one word, between two members. */
 typedef struct {
-    _Atomic uint64_t stamp; /* the round, with the label in the byte below it */
+    _Atomic uint64_t stamp; /* the round, with the label in the 16 bits below it */
     uint64_t word;
 } MPID_Slip;
 

@@ -130,7 +130,7 @@ uint64_t lockbox_await_post(const MPID_Lockbox *box, int seat, bool all_post)
 {
     await(box, seat, 0, all_post);
     if (box->slips && lockbox_has_slipped(box, seat))
-        return (uint8_t)atomic_load(&lockbox_slip(box, seat)->stamp);
+        return (uint16_t)atomic_load(&lockbox_slip(box, seat)->stamp);
     return lockbox_note(box, seat)->label;
 }
 

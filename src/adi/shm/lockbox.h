@@ -16,7 +16,6 @@
 #include "adi/shm/drawer.h"
 #include "util/cpus.h"
 
-#include <limits.h>
 #include <string.h>
 
 typedef struct {
@@ -168,18 +167,17 @@ MPIU_INLINE MPID_Slip *lockbox_slip(const MPID_Lockbox *box, int seat)
 
 MPIU_INLINE bool lockbox_has_slipped(const MPID_Lockbox *box, int seat)
 {
-    return atomic_load_explicit(&lockbox_slip(box, seat)->stamp, memory_order_acquire) >>
-               CHAR_BIT ==
-           box->round;
+    uint64_t stamp = atomic_load_explicit(&lockbox_slip(box, seat)->stamp, memory_order_acquire);
+    return (stamp ^ box->round << 16) <= UINT16_MAX;
 }
 
 /* A member that is too far ahead for the line uses its note. */
-MPIU_INLINE void MPID_lockbox_post_word(MPID_Lockbox *box, uint64_t word, uint8_t label)
+MPIU_INLINE void MPID_lockbox_post_word(MPID_Lockbox *box, uint64_t word, uint16_t label)
 {
     if (likely(box->round <= box->all_finished + 2)) {
         MPID_Slip *slip = lockbox_slip(box, box->seat);
         slip->word = word;
-        lockbox_announce(box, &slip->stamp, box->round << CHAR_BIT | label);
+        lockbox_announce(box, &slip->stamp, box->round << 16 | label);
     } else {
         memcpy(MPID_lockbox_claim(box, sizeof word), &word, sizeof word);
         MPID_lockbox_post(box, label);
@@ -200,5 +198,5 @@ MPIU_INLINE uint64_t MPID_lockbox_await_word(MPID_Lockbox *box, uint64_t *word)
         }
     }
     *word = slip->word;
-    return (uint8_t)atomic_load_explicit(&slip->stamp, memory_order_relaxed);
+    return (uint16_t)atomic_load_explicit(&slip->stamp, memory_order_relaxed);
 }

@@ -1,85 +1,90 @@
-/* lockbox.h - blocking collectives of a busy communicator, through its node's shared memory.
+/* lockbox.h - runs the twins of a busy communicator or persistent request, in shared memory.
  *
  * Invariants:
- *  - Whether a call goes this way follows only from what all ranks know alike.
- *  - Only blocking calls do. Those never overlap, so all ranks count the same rounds.
- *  - A reduction brackets its terms exactly as the schedule that it replaces.
+ *  - All ranks give a lockbox the same calls in the same order, and it ends them in that order. So
+ *    all count the same rounds. Persistent requests start in any order, so each has its own.
+ *  - Its task is queued exactly while its queue holds a call.
  */
 #pragma once
 
-#include "coll/lockbox/pair.h"
-#include "coll/report.h"
+#include "coll/lockbox/algorithms.h"
+#include "coll/run.h"
 
 enum {
-    LOCKBOX_FIRST_TRY = 32, /* a communicator's calls before it asks for one */
-    LOCKBOX_DECLINED = -1   /* in place of an error code: the call needs its schedule */
+    LOCKBOX_FIRST_TRY = 32 /* calls, or starts of a request, before the one that asks for it */
 };
 
-typedef struct {
-    const char *input;
-    char *output;
-    size_t bytes, unit;
-    MPIR_Kernel *kernel;
-} Lockbox_vector;
+/* A call's place in its twin. */
+typedef struct Lockbox_run {
+    Coll_run *messages; /* has the call, and runs the steps between nodes */
+    const Coll_schedule *twin;
+    /* `served` is false if the ranks got no lockbox. Then nothing has been done. */
+    void (*end)(struct Lockbox_run *run, bool served);
 
-/* Collective. Sets the communicator's `lockbox` if all ranks get one, and its `lockbox_due`. */
-void lockbox_open(MPIR_Comm *comm);
+    /* The driver's own. */
+    const Coll_step *next;
+    size_t shift; /* of the present piece, in the input and output */
+    uint64_t label, first_round;
+    struct Lockbox_run *behind;
+} Lockbox_run;
+
+typedef struct Coll_lockbox {
+    MPID_Lockbox *box; /* NULL if this rank had no drawer */
+    struct Coll_lockbox **owner;
+    MPIR_Comm *comm;
+    unsigned pair_kinds;     /* those that pair.h serves */
+    uint8_t roots;           /* the sum of all calls' */
+    MPIR_Request *agreement; /* NULL once all ranks are known to have a drawer */
+
+    Lockbox_run *queue, *last;
+    Lockbox_run *unposted; /* the first that may have yet to make its first post */
+    MPID_Task task;
+
+    _Alignas(MPIU_CACHE_LINE) char scratch[LOCKBOX_SCRATCH];
+} Coll_lockbox;
+
+/* Each post carries a label, so that ranks whose calls differ get an error. Two that both take
+ * themselves for the root read nothing, so the sum of the roots tells them later. */
+enum {
+    LOCKBOX_KIND_SHIFT = 8,
+    LOCKBOX_BYTES_SHIFT = 12
+};
+
+MPIU_INLINE uint64_t lockbox_next_label(Coll_lockbox *lockbox, const Coll_problem *problem)
+{
+    if (problem->root)
+        lockbox->roots += (uint8_t)problem->root;
+    return problem->bytes << LOCKBOX_BYTES_SHIFT | problem->kind << LOCKBOX_KIND_SHIFT |
+           lockbox->roots;
+}
+
+MPIU_COLD int lockbox_labels_differ(const MPIR_Comm *comm, int seat, uint64_t theirs, uint64_t own);
+
+/* Whether a call takes its schedule's twin, given a lockbox. A request's long data is better off in
+ * messages, which also move while the ranks compute; a reduction has to wait for them anyway. */
+MPIU_INLINE bool lockbox_suits(const Coll_schedule *schedule, const Coll_call *call, MPIR_Form form)
+{
+    if (!schedule->twin || call->op)
+        return schedule->twin && call->kernel;
+    return !form.request || schedule->problem.bytes <= MPID_SLAB_BYTES;
+}
+
+/* Collective, as the first part of the call with that tag and number, but does not wait. Sets
+ * `*owner`, which becomes NULL again if some rank has no drawer. The call must then be queued, or
+ * use lockbox_settle. */
+int lockbox_open(Coll_lockbox **owner, MPIR_Comm *comm, int tag, uint64_t number, MPIR_Form form);
+
+/* Once the agreement has ended. False if the lockbox is gone. */
+bool lockbox_conclude(Coll_lockbox *lockbox);
+
+/* Waits for the agreement and all queued calls. Gives `*owner`. */
+Coll_lockbox *lockbox_settle(Coll_lockbox **owner);
+
+/* Waits for nobody. Accepts NULL. */
 void lockbox_close(Coll_lockbox *lockbox);
 
-int lockbox_barrier(Coll_lockbox *lockbox);
-int lockbox_bcast(Coll_lockbox *lockbox, const MPIU_Buffer *data, int root);
-int lockbox_reduce(Coll_lockbox *lockbox, Coll_kind kind, int root, const Lockbox_vector *vector);
+/* Blocks. The lockbox has settled. Gives the call's error. */
+int lockbox_run(Coll_lockbox *lockbox, Coll_call *call, const Coll_schedule *twin, int tag);
 
-/* Blocks have `bytes`. In place, `input` is `output`. */
-int lockbox_allgather(Coll_lockbox *lockbox, size_t bytes, const MPIU_Buffer *input,
-                      const MPIU_Buffer *output);
-int lockbox_alltoall(Coll_lockbox *lockbox, size_t bytes, const MPIU_Buffer *input,
-                     const MPIU_Buffer *output);
-
-/* Tells DCMF_VERBOSE and DCMF_STATISTICS of the call that has just ended. */
-MPIU_COLD void lockbox_report(const Coll_lockbox *lockbox, Coll_kind kind, size_t bytes,
-                              int64_t began);
-
-MPIU_INLINE bool lockbox_has_kind(Coll_kind kind)
-{
-    return kind == COLL_BARRIER || kind == COLL_BCAST || kind == COLL_REDUCE ||
-           kind == COLL_ALLREDUCE || kind == COLL_ALLGATHER || kind == COLL_ALLTOALL;
-}
-
-MPIU_INLINE int lockbox_dispatch(Coll_lockbox *lockbox, Coll_problem problem, MPIU_Buffer input,
-                                 MPIU_Buffer output, MPIR_Kernel *kernel)
-{
-    Coll_kind kind = problem.kind;
-    bool reduces = kind == COLL_REDUCE || kind == COLL_ALLREDUCE;
-    if (!(lockbox->kinds >> kind & 1) || (kind != COLL_BARRIER && !problem.bytes) ||
-        (reduces && !kernel))
-        return LOCKBOX_DECLINED;
-    if (problem.in_place)
-        input = output;
-    if (pair_serves(lockbox, kind, problem.bytes))
-        return pair_run(lockbox, problem, input, output, kernel);
-    if (kind == COLL_BARRIER)
-        return lockbox_barrier(lockbox);
-    if (reduces)
-        return lockbox_reduce(
-            lockbox, kind, problem.root,
-            &(Lockbox_vector){input.base, output.base, problem.bytes, problem.unit, kernel});
-
-    /* Copies, so that the calls above need not keep the buffers in memory. */
-    MPIU_Buffer from = input, to = output;
-    if (kind == COLL_BCAST)
-        return lockbox_bcast(lockbox, &to, problem.root);
-    return (kind == COLL_ALLGATHER ? lockbox_allgather : lockbox_alltoall)(
-        lockbox, problem.bytes, problem.in_place ? &to : &from, &to);
-}
-
-/* Gives the call's error, or LOCKBOX_DECLINED. */
-MPIU_INLINE int lockbox_run(Coll_lockbox *lockbox, Coll_problem problem, MPIU_Buffer input,
-                            MPIU_Buffer output, MPIR_Kernel *kernel)
-{
-    int64_t began = unlikely(coll_is_counted | MPIR_cvar.verbose) ? MPIU_now() : 0;
-    int error = lockbox_dispatch(lockbox, problem, input, output, kernel);
-    if (unlikely(began) && error != LOCKBOX_DECLINED)
-        lockbox_report(lockbox, problem.kind, MPIU_MAX(input.bytes, output.bytes), began);
-    return error;
-}
+/* May end the run at once. */
+void lockbox_enqueue(Coll_lockbox *lockbox, Lockbox_run *run);

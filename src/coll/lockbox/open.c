@@ -1,129 +1,139 @@
-/* open.c - a communicator's ranks agree to take a lockbox, or to do without for a while. */
+/* open.c - the ranks agree to take a lockbox, or to do without. */
 #include "coll/call.h"
-#include "coll/networks/networks.h"
+#include "coll/report.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 enum {
-    CALLS_BETWEEN_TRIES = 1024
+    NO_DRAWER = 127
 };
 
 const Coll_protocol lockbox_pair = {.name = "lockbox-pair"};
 
-static Coll_problem barrier_of(const MPIR_Coll_state *state)
+/* All ranks learn each other's drawers, in the scratch memory. */
+static int begin_agreement(Coll_lockbox *lockbox, int tag, uint64_t number)
 {
-    return (Coll_problem){.shape = state->shape, .layout = state->layout, .kind = COLL_BARRIER};
+    MPIR_Comm *comm = lockbox->comm;
+    Coll_schedule *schedule = coll_schedule_for(&(Coll_problem){
+        comm->coll->shape, comm->coll->layout, COLL_ALLGATHER, .in_place = true, .bytes = 1});
+    if (!schedule)
+        return coll_out_of_memory();
+    MPIU_Buffer areas[COLL_FIRST_BLOCK] = {[COLL_OUTPUT] = {lockbox->scratch, comm->size}};
+    return coll_run_prelude(&(Coll_call){.comm = comm, .areas = areas}, schedule, tag, number,
+                            &lockbox->agreement);
 }
 
-static bool has_global_interrupt(const MPIR_Coll_state *state)
-{
-    Coll_problem barrier = barrier_of(state);
-    return coll_select(&barrier).protocol == gi_protocols;
-}
-
-/* On several nodes, a lockbox serves only as a step of the global interrupt. */
-static unsigned kinds_allowed(const MPIR_Coll_state *state, bool by_wire)
-{
-    unsigned kinds = by_wire ? COLL_SERVES(BARRIER) : 0;
-    for (Coll_kind kind = 0; kind < COLL_KINDS && state->layout->nodes == 1; kind++)
-        if (lockbox_has_kind(kind) && coll_settings_allow(kind, MPIR_PROTOCOL_LOCKBOX))
-            kinds |= 1u << kind;
-    bool barrier = MPIR_cvar_allows(MPIR_cvar.local_barrier, MPIR_PROTOCOL_LOCKBOX);
-    return barrier ? kinds : kinds & ~COLL_SERVES(BARRIER);
-}
-
-void lockbox_tree_init(Lockbox_tree *tree, const MPID_Lockbox *box, int radix)
-{
-    tree->radix = radix;
-    tree->levels = levels_around(&(Sched){.rank = box->seat, .size = box->size, .radix = radix}, 0);
-    tree->depth = levels_around(&(Sched){.size = box->size, .radix = radix}, 0).count;
-}
-
-/* Takes a lockbox in any state. */
-static void destroy(Coll_lockbox *lockbox, void (*give_back)(MPID_Lockbox *))
-{
-    if (lockbox && lockbox->box)
-        give_back(lockbox->box);
-    if (lockbox && lockbox->wire)
-        coll_schedule_release(lockbox->wire);
-    free(lockbox);
-}
-
-/* This rank's part, or NULL. Its drawer's number is left at its rank in the scratch memory. */
-static Coll_lockbox *reserve(MPIR_Comm *comm, unsigned kinds, bool by_wire)
+int lockbox_open(Coll_lockbox **owner, MPIR_Comm *comm, int tag, uint64_t number, MPIR_Form form)
 {
     Coll_lockbox *lockbox = aligned_alloc(_Alignof(Coll_lockbox), sizeof *lockbox);
     if (!lockbox)
-        return NULL;
+        return coll_out_of_memory();
     memset(lockbox, 0, offsetof(Coll_lockbox, scratch));
+    lockbox->owner = owner;
     lockbox->comm = comm;
-    lockbox->last = &comm->coll->last;
-    lockbox->kinds = kinds;
 
     const Coll_layout *layout = comm->coll->layout;
-    int size = coll_node_size(layout, coll_node_of(layout, comm->rank)), drawer;
-    Coll_problem barrier = barrier_of(comm->coll);
-    lockbox->box = MPID_lockbox_reserve(0, size, coll_place_of(layout, comm->rank), &drawer);
-    lockbox->wire = by_wire ? coll_schedule_build(&barrier, &gi_wire, 2) : NULL;
-    if (!lockbox->box || (by_wire && !lockbox->wire)) {
-        destroy(lockbox, MPID_lockbox_cancel);
-        return NULL;
-    }
+    int size = coll_node_size(layout, coll_node_of(layout, comm->rank)), drawer = NO_DRAWER;
+    lockbox->box =
+        MPID_lockbox_reserve(form.persistent, size, coll_place_of(layout, comm->rank), &drawer);
     lockbox->scratch[comm->rank] = (char)drawer;
-    bool flat = comm->coll->shape.crowded && size <= LOCKBOX_MOST_FLAT;
-    lockbox_tree_init(&lockbox->barrier, lockbox->box, flat ? size : LOCKBOX_RADIX);
-    return lockbox;
+    int error = begin_agreement(lockbox, tag, number);
+    if (error) {
+        if (lockbox->box)
+            MPID_lockbox_cancel(lockbox->box);
+        free(lockbox);
+        return error;
+    }
+    *owner = lockbox;
+    return MPI_SUCCESS;
 }
 
-/* Collective. True, and the members are seated, if every rank has its part. */
-static bool agree(MPIR_Comm *comm, Coll_lockbox *lockbox)
+/* Those whose twin would do the same with a byte as with a word. */
+static unsigned pair_kinds(const MPIR_Coll_state *state)
 {
-    MPIR_Datatype *byte = MPIR_Datatype_builtin(MPI_BYTE);
-    uint8_t all = lockbox != NULL;
-    if (MPIR_Coll_allreduce(MPI_IN_PLACE, &all, 1, byte, MPIR_Op_builtin(MPI_BAND), comm,
-                            MPIR_BLOCKING) ||
-        !all || !lockbox ||
-        MPIR_Coll_allgather(MPI_IN_PLACE, 0, NULL, lockbox->scratch, 1, byte, comm, MPIR_BLOCKING))
+    if (state->shape.size != 2)
+        return 0;
+    unsigned kinds = COLL_SERVES(BARRIER) | COLL_SERVES(BCAST) | COLL_SERVES(ALLREDUCE) |
+                     COLL_SERVES(ALLGATHER) | COLL_SERVES(ALLTOALL);
+    for (Coll_kind kind = 0; kind < COLL_KINDS; kind++) {
+        for (size_t bytes = 1; kinds >> kind & 1 && bytes <= sizeof(uint64_t); bytes++) {
+            Coll_problem problem = {state->shape, state->layout, kind,
+                                    .bytes = kind == COLL_BARRIER ? 0 : bytes};
+            Coll_choice choice = coll_select(&problem);
+            const Coll_protocol *twin = lockbox_twin(&problem, &choice).protocol;
+            if (!twin || twin == &lockbox_gi)
+                kinds &= ~(1u << kind);
+        }
+    }
+    return kinds;
+}
+
+bool lockbox_conclude(Coll_lockbox *lockbox)
+{
+    MPIR_Comm *comm = lockbox->comm;
+    bool failed = MPIR_Request_await(lockbox->agreement, MPI_STATUS_IGNORE);
+    lockbox->agreement = NULL;
+    if (failed || !lockbox->box || memchr(lockbox->scratch, NO_DRAWER, comm->size)) {
+        if (lockbox->box)
+            MPID_lockbox_cancel(lockbox->box);
+        *lockbox->owner = NULL;
+        free(lockbox);
         return false;
+    }
 
     const Coll_layout *layout = comm->coll->layout;
     for (int seat = 0; seat < lockbox->box->size; seat++) {
         int rank = coll_rank_at(layout, coll_node_of(layout, comm->rank), seat);
         MPID_lockbox_seat(lockbox->box, seat, MPIR_Comm_peer(comm, rank), lockbox->scratch[rank]);
     }
+    lockbox->pair_kinds = pair_kinds(comm->coll);
     return true;
 }
 
-void lockbox_open(MPIR_Comm *comm)
+Coll_lockbox *lockbox_settle(Coll_lockbox **owner)
 {
-    MPIR_Coll_state *state = comm->coll;
-    state->lockbox_due = UINT64_MAX;
-    if (comm->is_inter || state->layout->places == 1 || comm->size > LOCKBOX_SCRATCH)
-        return;
-    bool by_wire = has_global_interrupt(state);
-    unsigned kinds = kinds_allowed(state, by_wire);
-    if (!kinds)
-        return;
-
-    Coll_lockbox *lockbox = reserve(comm, kinds, by_wire);
-    if (agree(comm, lockbox)) {
-        state->lockbox = lockbox;
-    } else {
-        destroy(lockbox, MPID_lockbox_cancel);
-        state->lockbox_due = state->calls + CALLS_BETWEEN_TRIES;
-    }
+    for (MPID_Waiter waiter = {0}; *owner && (*owner)->queue;)
+        MPID_wait_turn(&waiter);
+    if (*owner && (*owner)->agreement)
+        lockbox_conclude(*owner);
+    return *owner;
 }
 
 void lockbox_close(Coll_lockbox *lockbox)
 {
-    destroy(lockbox, MPID_lockbox_close);
+    if (lockbox)
+        MPID_lockbox_close(lockbox->box);
+    free(lockbox);
 }
 
-void lockbox_report(const Coll_lockbox *lockbox, Coll_kind kind, size_t bytes, int64_t began)
+_Static_assert(COLL_ALLREDUCE < 1 << (LOCKBOX_BYTES_SHIFT - LOCKBOX_KIND_SHIFT), "kinds fit");
+
+static Coll_kind kind_in(uint64_t label)
 {
-    const MPIR_Coll_state *state = lockbox->comm->coll;
-    Coll_problem problem = {.shape = state->shape, .kind = kind};
-    coll_report_choice(&problem, &(Coll_choice){.protocol = state->last});
+    return (Coll_kind)(label % (1 << LOCKBOX_BYTES_SHIFT) >> LOCKBOX_KIND_SHIFT);
+}
+
+int lockbox_labels_differ(const MPIR_Comm *comm, int seat, uint64_t theirs, uint64_t own)
+{
+    const Coll_layout *layout = comm->coll->layout;
+    int rank = coll_rank_at(layout, coll_node_of(layout, comm->rank), seat);
+    const char *their_call = coll_kind_names[kind_in(theirs)],
+               *call = coll_kind_names[kind_in(own)];
+    if (their_call != call)
+        return MPIR_Error(MPI_ERR_OTHER, "rank %d is in MPI_%c%s, while this rank is in MPI_%c%s",
+                          rank, toupper(*their_call), their_call + 1, toupper(*call), call + 1);
+    if ((uint8_t)theirs != (uint8_t)own)
+        return MPIR_Error(MPI_ERR_ROOT, "rank %d gave another root in this or an earlier call",
+                          rank);
+    return coll_message_differs(comm, rank, theirs >> LOCKBOX_BYTES_SHIFT,
+                                own >> LOCKBOX_BYTES_SHIFT);
+}
+
+void pair_report(const MPIR_Comm *comm, Coll_kind kind, size_t bytes, int64_t began)
+{
+    Coll_schedule stand_in = {{comm->coll->shape, .kind = kind}, .protocol = &lockbox_pair};
+    coll_report_run(&stand_in);
     if (coll_is_counted)
-        coll_count_call(&problem, state->last, bytes, began);
+        coll_count_call(&stand_in.problem, &lockbox_pair, bytes, began);
 }

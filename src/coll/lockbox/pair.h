@@ -1,9 +1,16 @@
-/* pair.h - two ranks with at most a word each. Inlined, so that the call stays in registers. */
+/* pair.h - blocking calls of two ranks with at most a word each, which need no schedule.
+ *
+ * Inlined, so that the call stays in registers.
+ */
 #pragma once
 
-#include "coll/lockbox/internal.h"
+#include "coll/lockbox/lockbox.h"
+#include "coll/report.h"
 
 MPIU_EXTERN const Coll_protocol lockbox_pair;
+
+/* Tells DCMF_VERBOSE and DCMF_STATISTICS of the call that has just ended. */
+MPIU_COLD void pair_report(const MPIR_Comm *comm, Coll_kind kind, size_t bytes, int64_t began);
 
 /* Room for all that a short copy could touch. */
 typedef union {
@@ -26,47 +33,56 @@ MPIU_INLINE void pair_store(MPIU_Buffer to, size_t at, size_t bytes, uint64_t wo
     MPIU_buffer_write(&to, at, bytes, stage.bytes);
 }
 
-MPIU_INLINE uint64_t pair_take(Coll_lockbox *lockbox, size_t bytes)
+MPIU_INLINE uint64_t pair_take(MPID_Lockbox *box, uint16_t own_label, Coll_call *call)
 {
-    uint64_t word, label = MPID_lockbox_await_word(lockbox->box, &word);
-    lockbox_check(lockbox, !lockbox->box->seat, label, bytes);
+    uint64_t word, label = MPID_lockbox_await_word(box, &word);
+    if (unlikely(label != own_label) && !call->error)
+        call->error = lockbox_labels_differ(call->comm, !box->seat, label, own_label);
     return word;
 }
 
-MPIU_INLINE bool pair_serves(const Coll_lockbox *lockbox, Coll_kind kind, size_t bytes)
+/* Settles the lockbox first, since the other rank's may have settled already. */
+MPIU_INLINE bool pair_serves(Coll_lockbox **owner, Coll_problem problem, Coll_call call)
 {
-    return lockbox->box->size == 2 && bytes <= sizeof(uint64_t) && kind != COLL_REDUCE &&
-           (kind != COLL_BARRIER || !lockbox->wire);
+    bool is_word = problem.kind == COLL_BARRIER || problem.bytes - 1 < sizeof(uint64_t);
+    if (!*owner || !is_word || (call.op && !call.kernel) ||
+        (unlikely((*owner)->queue) && !lockbox_settle(owner)))
+        return false;
+    return (*owner)->pair_kinds >> problem.kind & 1;
 }
 
-/* In place, `input` is `output`. */
-MPIU_INLINE int pair_run(Coll_lockbox *lockbox, Coll_problem problem, MPIU_Buffer input,
-                         MPIU_Buffer output, MPIR_Kernel *kernel)
+MPIU_INLINE int pair_run(Coll_lockbox *lockbox, Coll_problem problem, Coll_call call,
+                         MPIU_Buffer input, MPIU_Buffer output)
 {
+    int64_t began = unlikely(coll_is_counted | MPIR_cvar.verbose) ? MPIU_now() : 0;
+    if (problem.in_place)
+        input = output;
     MPID_Lockbox *box = lockbox->box;
     size_t bytes = problem.bytes, own_at = box->seat * bytes, other_at = bytes - own_at;
-    uint8_t label = (uint8_t)bytes;
+    uint16_t label = (uint16_t)lockbox_next_label(lockbox, &problem);
 
     if (problem.kind == COLL_BARRIER) {
-        MPID_lockbox_post_word(box, 0, 0);
-        pair_take(lockbox, 0);
+        MPID_lockbox_post_word(box, 0, label);
+        pair_take(box, label, &call);
     } else if (problem.kind == COLL_BCAST && problem.root == box->seat) {
         MPID_lockbox_post_word(box, pair_load(output, 0, bytes), label);
     } else if (problem.kind == COLL_BCAST) {
-        pair_store(output, 0, bytes, pair_take(lockbox, bytes));
+        pair_store(output, 0, bytes, pair_take(box, label, &call));
     } else if (problem.kind == COLL_ALLREDUCE) {
         uint64_t own = pair_load(input, 0, bytes);
         MPID_lockbox_post_word(box, own, label);
         size_t items = bytes == problem.unit ? 1 : bytes / problem.unit;
-        uint64_t other = pair_take(lockbox, bytes);
-        kernel(output.base, box->seat ? &other : &own, box->seat ? &own : &other, items);
+        uint64_t other = pair_take(box, label, &call);
+        call.kernel(output.base, box->seat ? &other : &own, box->seat ? &own : &other, items);
     } else {
         bool personal = problem.kind == COLL_ALLTOALL;
         uint64_t kept = pair_load(input, personal || problem.in_place ? own_at : 0, bytes);
         MPID_lockbox_post_word(box, personal ? pair_load(input, other_at, bytes) : kept, label);
         pair_store(output, own_at, bytes, kept);
-        pair_store(output, other_at, bytes, pair_take(lockbox, bytes));
+        pair_store(output, other_at, bytes, pair_take(box, label, &call));
     }
     MPID_lockbox_finish(box, true);
-    return lockbox_end(lockbox, &lockbox_pair);
+    if (unlikely(began))
+        pair_report(call.comm, problem.kind, MPIU_MAX(input.bytes, output.bytes), began);
+    return call.error;
 }

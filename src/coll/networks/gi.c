@@ -3,8 +3,9 @@
 
 static const Span nothing;
 
-static void signal_wire(Sched *s)
+void gi_signal_wire(Sched *s)
 {
+    s->way = MODEL_GI;
     Team leaders = team_of_deputies(s->problem->layout, s->rank, -1, false);
     nest_between_nodes(s, &leaders, nest_problem(s->problem, COLL_BARRIER, 0, 0), nothing, nothing);
 }
@@ -13,7 +14,7 @@ static void gi_barrier(Sched *s)
 {
     Route local = route_in_node(s, -1, false, WIRED_IN_LEVELS, 2);
     route_combine(s, &local, nothing, nothing);
-    signal_wire(s);
+    gi_signal_wire(s);
     route_spread(s, &local, nothing);
 }
 
@@ -32,5 +33,3 @@ static Coll_work gi_work(const Coll_problem *problem, int radix MPIU_UNUSED, int
 const Coll_protocol gi_protocols[] = {
     {"gi-binom", COLL_SERVES(BARRIER), .build = gi_barrier, .work = gi_work, .eligible = is_global},
     {0}};
-
-const Coll_protocol gi_wire = {"gi-lockbox", COLL_SERVES(BARRIER), .build = signal_wire};

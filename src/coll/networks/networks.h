@@ -7,8 +7,10 @@
 #define COLL_SERVES_BCASTS (COLL_SERVES(BCAST) | COLL_SERVES(BCAST_TO_ALL))
 
 extern const Coll_protocol binomial_protocols[], gi_protocols[];
-extern const Coll_protocol gi_wire; /* the leaders' step alone, for a lockbox to do the rest */
 extern const Coll_protocol tree_protocols[], ccmi_protocols[], pipe_protocols[];
 extern const Coll_protocol rect_protocols[], ring_protocols[];
 extern const Coll_protocol torus_protocols[], by_alltoall_protocols[];
 extern const Coll_protocol by_allreduce_protocols[], by_bcast_protocols[], by_reduce_protocols[];
+
+/* The global interrupt's step among the leaders alone. */
+void gi_signal_wire(Sched *s);

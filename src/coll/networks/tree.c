@@ -17,8 +17,9 @@ static const Design plain = {WIRED_IN_LEVELS, WIRED_BINARY, COLL_FAR_SEGMENT};
 static const Design ccmi = {WIRED_IN_LEVELS, WIRED_IN_LEVELS, (size_t)2 * COLL_FAR_SEGMENT};
 static const Design piped = {WIRED_IN_CHAIN, WIRED_BINARY, COLL_FAR_SEGMENT / 2};
 
-static Route tree_route(const Sched *s, const Design *design, int root, bool by_last)
+static Route tree_route(Sched *s, const Design *design, int root, bool by_last)
 {
+    s->way = MODEL_TREE;
     const Coll_layout *layout = s->problem->layout;
     Route route = route_in_node(s, root, by_last, design->in_node, s->radix);
     route_add(&route, (Stage){team_of_deputies(layout, s->rank, root, by_last),

@@ -7,6 +7,7 @@ MPI_TESTS += \
 	test/mpi/coll/lockbox_gi.mpi \
 	test/mpi/coll/lockbox_model.mpi \
 	test/mpi/coll/lockbox_pool.mpi \
+	test/mpi/coll/lockbox_requests.mpi \
 	test/mpi/coll/model.mpi \
 	test/mpi/coll/neighbors.mpi \
 	test/mpi/coll/protocols.mpi \

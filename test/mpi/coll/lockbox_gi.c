@@ -4,6 +4,7 @@
 // ranks: 4 with DCMF_RANKS_PER_NODE=2 DCMF_BARRIER=GI DCMF_SPIN=0 DCMF_YIELD=0
 // ranks: 3 with DCMF_RANKS_PER_NODE=3 DCMF_BARRIER=GI DCMF_LOCALBARRIER=LOCKBOX
 // ranks: 4 with DCMF_RANKS_PER_NODE=2 DCMF_BARRIER=GI DCMF_LOCALBARRIER=BINOM
+#include "forms.h"
 #include "lockbox.h"
 
 #include <time.h>
@@ -27,17 +28,25 @@ int main(void)
     const char *local = getenv("DCMF_LOCALBARRIER");
     bool allowed = !local || strcmp(local, "BINOM") != 0;
 
+    MPI_Request persistent;
+    MPI_Barrier_init(comm, MPI_INFO_NULL, &persistent);
     double came[CALLS], left[CALLS];
     for (int call = 0; call < CALLS; call++) {
         if (call % world_size == world_rank)
             usleep(300);
         came[call] = seconds_on_host();
-        MPI_Barrier(comm);
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (call % FORMS == PERSISTENT)
+            run_once(PERSISTENT, &persistent);
+        else
+            finish(call % FORMS, &request, BEGIN(call % FORMS, &request, Barrier, barrier, comm));
         left[call] = seconds_on_host();
         char name[64];
         MPIX_Get_coll_protocol(comm, name, sizeof name);
-        EXPECT(!strcmp(name, allowed && call + 1 >= BUSY ? "gi-lockbox" : "gi-binom"));
+        int uses = call % FORMS == PERSISTENT ? call / FORMS + 1 : call - call / FORMS + 2;
+        EXPECT(!strcmp(name, allowed && uses >= BUSY ? "gi-lockbox" : "gi-binom"));
     }
+    MPI_Request_free(&persistent);
     MPI_Allreduce(MPI_IN_PLACE, came, CALLS, MPI_DOUBLE, MPI_MAX, comm);
     EXPECT_EQ(used_lockbox(comm), is_one_node());
     for (int call = 0; call < CALLS; call++)

@@ -1,6 +1,7 @@
 /* Random collectives through a lockbox, against a model and against their schedules' bits. */
 // ranks: 2 3 8 19 70
 // ranks: 2 5 with DCMF_SPIN=0 DCMF_YIELD=0
+#include "forms.h"
 #include "lockbox.h"
 
 #include <math.h>
@@ -14,6 +15,14 @@ enum {
 static MPI_Comm comm;
 static int rank, size, call;
 static uint64_t choices; /* the same on all ranks */
+
+static int form; /* blocking or not */
+
+#define CALL(Name, name, ...) \
+    do { \
+        MPI_Request begun; \
+        finish(form, &begun, BEGIN(form, &begun, Name, name, __VA_ARGS__)); \
+    } while (0)
 
 static int pick(int bound)
 {
@@ -73,8 +82,9 @@ static void bcasts(void)
     for (int repeats = count < 200 && size < 20 ? 150 : 2; repeats; repeats--, call++) {
         for (int i = 0; rank == root && i < count; i++)
             *at(data, i) = value(root, i);
-        MPI_Bcast(data.memory, count, data.type, root, comm);
-        EXPECT_EQ(used_lockbox(comm), size > 2 || count <= NOTE_INTS || count > SLAB_INTS);
+        CALL(Bcast, bcast, data.memory, count, data.type, root, comm);
+        EXPECT_EQ(used_lockbox(comm),
+                  count > SLAB_INTS ? form == BLOCKING : size > 2 || count <= NOTE_INTS);
         for (int i = 0; i < count; i++)
             EXPECT_EQ(*at(data, i), value(root, i));
     }
@@ -89,9 +99,13 @@ static void exchange(bool personal, int count)
     for (int i = 0; i < sent; i++)
         *(in_place ? at(out, personal ? i : rank * count + i) : at(in, i)) = value(rank, i);
 
-    (personal ? MPI_Alltoall : MPI_Allgather)(in_place ? MPI_IN_PLACE : in.memory, count, in.type,
-                                              out.memory, count, out.type, comm);
-    EXPECT_EQ(used_lockbox(comm), !personal || size == 2 || sent <= SLAB_INTS);
+    const void *input = in_place ? MPI_IN_PLACE : in.memory;
+    if (personal)
+        CALL(Alltoall, alltoall, input, count, in.type, out.memory, count, out.type, comm);
+    else
+        CALL(Allgather, allgather, input, count, in.type, out.memory, count, out.type, comm);
+    EXPECT_EQ(used_lockbox(comm), (!personal || size == 2 || sent <= SLAB_INTS) &&
+                                      (form == BLOCKING || count <= SLAB_INTS));
     for (int i = 0; i < size * count; i++)
         EXPECT_EQ(*at(out, i), value(i / count, (personal ? rank * count : 0) + i % count));
     discard(in);
@@ -105,7 +119,7 @@ static double term(int owner, int index)
     return 1.0 / (double)(1 + random_below(&seed, 1000));
 }
 
-/* The nonblocking form never takes the lockbox, and is in flight meanwhile. */
+/* The same call on a new communicator takes its schedule, and is in flight meanwhile. */
 static void reduction(int count, int root)
 {
     bool in_place = pick(2), has_result = root < 0 || root == rank;
@@ -118,16 +132,19 @@ static void reduction(int count, int root)
 
     const void *input = in_place && has_result ? MPI_IN_PLACE : terms;
     MPI_Request request;
+    MPI_Comm fresh = duplicate(comm);
     if (root < 0) {
-        MPI_Iallreduce(terms, scheduled, count, MPI_DOUBLE, MPI_SUM, comm, &request);
-        MPI_Allreduce(input, sums, count, MPI_DOUBLE, MPI_SUM, comm);
+        MPI_Iallreduce(terms, scheduled, count, MPI_DOUBLE, MPI_SUM, fresh, &request);
+        CALL(Allreduce, allreduce, input, sums, count, MPI_DOUBLE, MPI_SUM, comm);
     } else {
-        MPI_Ireduce(terms, scheduled, count, MPI_DOUBLE, MPI_SUM, root, comm, &request);
-        MPI_Reduce(input, sums, count, MPI_DOUBLE, MPI_SUM, root, comm);
+        MPI_Ireduce(terms, scheduled, count, MPI_DOUBLE, MPI_SUM, root, fresh, &request);
+        CALL(Reduce, reduce, input, sums, count, MPI_DOUBLE, MPI_SUM, root, comm);
     }
     if (size <= 64 ? root < 0 || (size > 2 && count >= SLAB_INTS) : root < 0 && count < 20)
         EXPECT(used_lockbox(comm));
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+    EXPECT(!used_lockbox(fresh));
+    MPI_Comm_free(&fresh);
 
     for (int i = 0; i < count; i++)
         EXPECT(sums[i] == (has_result ? scheduled[i] : in_place ? terms[i] : -1));
@@ -153,7 +170,7 @@ static void barrier(void)
         usleep(3000);
     }
     double came = MPI_Wtime();
-    MPI_Barrier(comm);
+    CALL(Barrier, barrier, comm);
     double left = MPI_Wtime();
     EXPECT(used_lockbox(comm));
     MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -194,6 +211,7 @@ int main(void)
     MPI_Allreduce_init(&own, &total, 1, MPI_INT, MPI_SUM, comm, MPI_INFO_NULL, &persistent);
     for (int round = 0; round < 2 + 80 / size; round++, call++) {
         own = round;
+        form = round % 2 ? NONBLOCKING : BLOCKING;
         MPI_Start(&persistent);
         int most = size < 10 ? INT32_MAX : SLAB_INTS;
         bcasts();

@@ -118,8 +118,7 @@ int main(void)
     EXPECT_EQ(times_printed("uses mpich-swap, because TORUS needs a send buffer"), once);
     EXPECT_EQ(times_printed("DCMF: barrier on 2 ranks uses lockbox-pair\n"), once);
     EXPECT_EQ(times_printed(": barrier by lockbox-pair: 1 calls, 0 bytes, "), 1);
-    /* One call, of one byte, is the agreement on the lockbox. */
-    EXPECT_EQ(times_printed(": allreduce by ccmi: 7 calls, 48013 bytes, "), 1);
+    EXPECT_EQ(times_printed(": allreduce by ccmi: 6 calls, 48012 bytes, "), 1);
     EXPECT_EQ(times_printed(": reduce by binom: 101 calls, 16400 bytes, "), 1);
     EXPECT_EQ(times_printed(": alltoallv by torus: 1 calls, 8 bytes, "), 1);
     if (world_rank != 0)
