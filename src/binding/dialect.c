@@ -45,8 +45,12 @@ static void reduce(MPIR_Callback *callback, void *in, void *inout, void *count, 
     ((MPI_User_function *)callback)(in, inout, count, &datatype);
 }
 
-const MPIR_Dialect MPIB_dialect = {handle_error, copy_attribute, delete_attribute,
-                                   convert_data, file_extent,    reduce};
+const MPIR_Dialect MPIB_dialect = {.handle_error = handle_error,
+                                   .copy_attribute = copy_attribute,
+                                   .delete_attribute = delete_attribute,
+                                   .convert_data = convert_data,
+                                   .file_extent = file_extent,
+                                   .reduce = reduce};
 
 /* MPI_COMM_DUP_FN and its like. */
 int MPIR_Dup_fn(MPIU_UNUSED MPI_Comm comm, MPIU_UNUSED int keyval, MPIU_UNUSED void *state,

@@ -38,4 +38,6 @@ typedef struct {
     int (*file_extent)(MPIR_Callback *callback, int datatype, MPI_Aint *extent, void *state);
     /* `count` points to the kind of integer that the callback takes. */
     void (*reduce)(MPIR_Callback *callback, void *in, void *inout, void *count, int datatype);
+    /* The user's value for an MPI_T_cb_safety. NULL if it is ours. */
+    int (*spell_safety)(int safety);
 } MPIR_Dialect;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "mpir/datatype.h"
+#include "mpir/dialect.h"
 #include "mpir/info.h"
 
 /* Whether MPI_T_init_thread has been called more often than MPI_T_finalize. */
@@ -66,7 +67,7 @@ int MPIR_T_event_get_info(int index, char *name, int *name_len, int *verbosity,
                           MPI_T_enum *enumeration, MPIR_Info **info, char *desc, int *desc_len,
                           int *bind);
 int MPIR_T_event_handle_alloc(int index, void *object, MPIR_Info *info,
-                              MPI_T_event_registration *registration);
+                              MPI_T_event_registration *registration, const MPIR_Dialect *dialect);
 int MPIR_T_event_handle_free(MPI_T_event_registration registration, void *user_data,
                              MPI_T_event_free_cb_function *function);
 int MPIR_T_event_handle_get_info(MPI_T_event_registration registration, MPIR_Info **info);

@@ -7,10 +7,10 @@ libmpi_abi_la_SOURCES = src/binding/generated/abi.c src/binding/generated/abi_va
 	$(BINDING_OF_C)
 libmpi_abi_la_LIBADD = libcore.la
 libmpi_abi_la_LDFLAGS = -version-info 1 -Wl,--allow-multiple-definition \
-	-export-symbols-regex '^P?MPI_[A-Z][a-z_]+(90_[a-z]+)?$$'
+	-export-symbols-regex '^P?MPI(X_.*|_[A-Z][a-z_]+(90_[a-z]+)?)$$'
 
 abiincludedir = $(includedir)/mpi_abi
-abiinclude_HEADERS = include/mpi_abi/mpi.h
+abiinclude_HEADERS = include/mpi_abi/mpi.h include/mpi_abi/mpix.h
 
 ABI_GENERATED = src/binding/generated/abi.c src/binding/generated/abi_values.h $(abiinclude_HEADERS)
 $(ABI_GENERATED): | $(BINDING_STAMP)

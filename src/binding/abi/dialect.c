@@ -61,7 +61,8 @@ const MPIR_Dialect MPIB_dialect = {.handle_error = handle_error,
                                    .delete_attribute = delete_attribute,
                                    .convert_data = convert_data,
                                    .file_extent = file_extent,
-                                   .reduce = reduce};
+                                   .reduce = reduce,
+                                   .spell_safety = MPIA_safety_out};
 
 /* A generalized request carries its own state, so its callbacks are wrapped instead. */
 

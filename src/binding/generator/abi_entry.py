@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 
 from .abi_values import HANDLE_TYPES, family_of
-from .c_syntax import call, declaration, is_pointer, return_type
+from .c_syntax import call, declaration, is_pointer, prototype, return_type
 from .source import TableError
 from .table import Chapter, Parameter, Procedure
 
@@ -33,8 +33,8 @@ WRAPPED = {"Grequest_start"}
 
 
 def in_standard_abi(procedure: Procedure) -> bool:
-    """It has no extensions, and leaves the conversions for Fortran to a library above it."""
-    return procedure.prefix == "MPI_" and not re.search("2f|f2c|f082", procedure.name)
+    """It leaves the conversions for Fortran to a library above it."""
+    return not re.search("2f|f2c|f082", procedure.name)
 
 
 def matching(patterns: dict[str, str], text: str) -> str | None:
@@ -60,6 +60,8 @@ class Translation:
             length = f"MPIA_{length}({comm})"
         elif any(q.name == length and is_pointer(q) for q in self.procedure.parameters):
             length = f"{length} ? *{length} : 0"
+        elif not self.procedure.built:
+            length = "0"
         elif not length:
             raise TableError(self.procedure.where, f"the standard ABI needs {p.name}'s length")
         if p.place == "@root":
@@ -147,7 +149,8 @@ def entry_function(procedure: Procedure, large: bool) -> str:
     declared = [standard_types(declaration(p, large)) for p in parameters] or ["void"]
     head = call("MPIA_ENTRY", [standard_types(return_type(procedure)), symbol, *declared])
     lines = Translation(procedure).lines(parameters, symbol)
-    return "\n".join([head, "{", *(f"    {line}" for line in lines), "}"])
+    undeclared = [prototype(procedure, large, "P", ";")] * (not procedure.built)
+    return "\n".join([*undeclared, head, "{", *(f"    {line}" for line in lines), "}"])
 
 
 def abi_source(chapters: list[Chapter]) -> str:

@@ -30,7 +30,12 @@ def prototypes(chapters: list[Chapter], declares: Callable[[Procedure], bool]) -
 def c_headers(
     top: Path, version: str, constants: list[Section], chapters: list[Chapter]
 ) -> dict[str, str]:
-    def fill(name: str, standard: bool, declares: Callable[[Procedure], bool]) -> str:
+    def fill(name: str, standard: bool) -> str:
+        def declares(p: Procedure) -> bool:
+            """Only the extensions that work, as builds probe for those."""
+            here = p.prefix == f"{name.upper()}_" and (p.built or name == "mpi")
+            return here and (in_standard_abi(p) or not standard)
+
         template = (top / f"include/{name}.h.in").read_text(encoding="utf-8")
         return (
             CHOICE.sub(r"\2" if standard else r"\1", template)
@@ -41,8 +46,7 @@ def c_headers(
         )
 
     return {
-        "include/mpi.h": fill("mpi", False, lambda p: p.prefix == "MPI_"),
-        # Only the extensions that work, as builds probe for those.
-        "include/mpix.h": fill("mpix", False, lambda p: p.prefix == "MPIX_" and p.built),
-        "include/mpi_abi/mpi.h": fill("mpi", True, in_standard_abi),
+        f"include/{'mpi_abi/' * standard}{name}.h": fill(name, standard)
+        for name in ("mpi", "mpix")
+        for standard in (False, True)
     }

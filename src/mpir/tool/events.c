@@ -45,6 +45,7 @@ typedef struct {
 struct MPIR_T_event_registration_s {
     Tool_object object;
     Tool_event_type type;
+    const MPIR_Dialect *dialect;
     Callback callbacks[SAFETY_LEVELS];
     MPI_T_event_dropped_cb_function *on_dropped;
     MPI_Count dropped;
@@ -76,6 +77,12 @@ static MPI_T_cb_safety safety_needed(void)
     return MPID_lock_is_contended() ? MPI_T_CB_REQUIRE_THREAD_SAFE : MPI_T_CB_REQUIRE_NONE;
 }
 
+static MPI_T_cb_safety spelled(MPI_T_event_registration registration, MPI_T_cb_safety safety)
+{
+    int (*spell)(int) = registration->dialect->spell_safety;
+    return spell ? (MPI_T_cb_safety)spell(safety) : safety;
+}
+
 static Callback weakest_callback(MPI_T_event_registration registration, MPI_T_cb_safety safety)
 {
     while (safety < SAFETY_LEVELS - 1 && !registration->callbacks[safety].function)
@@ -92,6 +99,7 @@ static void report_dropped(MPI_T_event_registration registration)
     MPI_T_cb_safety safety = safety_needed();
     void *user_data = weakest_callback(registration, safety).user_data;
     registration->dropped = 0;
+    safety = spelled(registration, safety);
     MPID_unlock();
     on_dropped(count, registration, 0, safety, user_data);
     MPID_lock();
@@ -117,6 +125,7 @@ static void deliver(MPI_T_event_instance event)
             registration->dropped += weakest_callback(registration, 0).function != NULL;
             continue;
         }
+        safety = spelled(registration, safety);
         MPID_unlock();
         callback.function(event, registration, safety, callback.user_data);
         MPID_lock();
@@ -127,7 +136,7 @@ static void finish_freeing(MPI_T_event_registration registration)
 {
     MPI_T_event_free_cb_function *on_freed = registration->on_freed;
     if (on_freed) {
-        MPI_T_cb_safety safety = safety_needed();
+        MPI_T_cb_safety safety = spelled(registration, safety_needed());
         void *user_data = registration->freed_data;
         MPID_unlock();
         on_freed(registration, safety, user_data);
@@ -276,13 +285,14 @@ static int check(MPI_T_event_registration registration, MPI_T_cb_safety safety)
 }
 
 int MPIR_T_event_handle_alloc(int index, void *object MPIU_UNUSED, MPIR_Info *info MPIU_UNUSED,
-                              MPI_T_event_registration *registration)
+                              MPI_T_event_registration *registration, const MPIR_Dialect *dialect)
 {
     if (!is_type(index))
         return MPI_T_ERR_INVALID_INDEX;
     if (!(*registration = tool_new(TOOL_REGISTRATION, sizeof **registration)))
         return MPI_T_ERR_OUT_OF_HANDLES;
     (*registration)->type = index;
+    (*registration)->dialect = dialect;
     (*registration)->next_event = raised;
     tool_watch(types[index].category);
     return MPI_SUCCESS;

@@ -13,12 +13,13 @@ EXTRA_DIST += $(BINDING_SHELL_TESTS) test/mpi/binding/rejects.h
 check_PROGRAMS += test/mpi/binding/fatal
 
 # NAME.abi.mpi is the test NAME in the standard ABI. `make check-abi` runs all that can be, which
-# leaves out those that use extensions, or that say `// abi: mpich` because they rely on its values.
+# leaves out those that rely on MPICH's values or on what only its ABI has.
 ABI_TESTS = test/mpi/binding/constants.abi.mpi test/mpi/binding/profiling.abi.mpi \
-	test/mpi/env/errors.abi.mpi test/mpi/pt2pt/completion.abi.mpi
-ABI_EXCLUDED = $(shell cd $(srcdir) && grep -l 'mpix\.h\|^// abi: mpich\|include "[a-z]*/' \
-	$(MPI_TESTS:.mpi=.c))
-ALL_ABI_TESTS = $(patsubst %.c,%.abi.mpi,$(filter-out $(ABI_EXCLUDED),$(MPI_TESTS:.mpi=.c)))
+	test/mpi/env/attributes.abi.mpi test/mpi/pt2pt/completion.abi.mpi test/mpi/tool/tool.abi.mpi
+MPICH_ABI_TESTS = test/mpi/binding/arguments.mpi test/mpi/binding/significance.mpi \
+	test/mpi/datatype/% test/mpi/env/errors.mpi test/mpi/env/info.mpi test/mpi/env/queries.mpi \
+	test/mpi/pt2pt/modes.mpi
+ALL_ABI_TESTS = $(patsubst %.mpi,%.abi.mpi,$(filter-out $(MPICH_ABI_TESTS),$(MPI_TESTS)))
 ABI_INCLUDES = -Iinclude/mpi_abi -I$(srcdir)/include/mpi_abi
 TESTS += $(ABI_TESTS)
 CLEANFILES += $(MPI_TESTS:.mpi=.abi.mpi)

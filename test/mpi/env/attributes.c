@@ -31,7 +31,7 @@ static int copy_next(MPI_Comm comm, int keyval, void *state, void *value, void *
     return verdict;
 }
 
-static int log_deletion(int owner, int keyval, void *value, void *state)
+static int log_deletion(MPI_Comm owner, int keyval, void *value, void *state)
 {
     EXPECT(owner && keyval != MPI_KEYVAL_INVALID && state == letters);
     strncat(log_text, value, 1);
@@ -129,7 +129,8 @@ static void on_datatypes(void)
     int keyval, found;
     char *value;
     MPI_Datatype type, copy;
-    MPI_Type_create_keyval(MPI_TYPE_DUP_FN, log_deletion, &keyval, letters);
+    MPI_Type_create_keyval(MPI_TYPE_DUP_FN, (MPI_Type_delete_attr_function *)log_deletion, &keyval,
+                           letters);
     MPI_Type_contiguous(2, MPI_INT, &type);
     MPI_Type_set_attr(type, keyval, a);
     MPI_Type_dup(type, &copy);
