@@ -47,6 +47,8 @@ libcore_la_SOURCES += \
 	src/adi/shm/segment.h \
 	src/adi/shm/shm.c \
 	src/adi/shm/shm.h \
+	src/adi/standstill.c \
+	src/adi/standstill.h \
 	src/adi/ticket.c \
 	src/adi/ticket.h \
 	src/adi/transport.h \

@@ -149,12 +149,24 @@ void MPID_wake_threads(void);
  *         MPID_wait_turn(&waiter);
  */
 typedef struct {
-    unsigned idle_turns;
+    const void *subject;          /* for reports; may be NULL */
     int64_t idle_since, idle_for; /* nanoseconds */
     uint32_t doorbell;            /* its value once the waiter has said that it will sleep */
     bool has_slept;               /* since then */
     bool keeps_cpu;               /* the caller knows that no rank on this CPU could go on */
+    uint8_t idle_turns;
+    uint8_t subject_kind; /* any but a request must be set before each turn that may sleep */
 } MPID_Waiter;
+
+enum {
+    MPID_SUBJECT_REQUEST,
+    MPID_SUBJECT_PATTERN, /* an MPID_Envelope */
+    MPID_SUBJECT_MEMBER   /* of a lockbox */
+};
+
+/* A job whose ranks all sleep in that loop is deadlocked. So call this with 1 while something other
+ * than those ranks may end a wait, such as a file, a port or another job; and then with -1. */
+void MPID_expect_outside(int change);
 
 void MPID_wait_turn(MPID_Waiter *waiter);
 
@@ -162,7 +174,7 @@ MPIU_INLINE void MPID_wait(const MPID_Request *request)
 {
     if (request->done)
         return;
-    for (MPID_Waiter waiter = {0}; !request->done;)
+    for (MPID_Waiter waiter = {.subject = request}; !request->done;)
         MPID_wait_turn(&waiter);
 }
 

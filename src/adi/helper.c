@@ -2,6 +2,7 @@
 
 #include "adi/adi.h"
 #include "adi/node.h"
+#include "adi/standstill.h"
 #include "adi/wait.h"
 #include "util/clock.h"
 #include "util/error.h"
@@ -58,6 +59,7 @@ static Nap make_progress(Nap nap)
     if (MPID_move_packets()) {
         nap.nanoseconds = 0;
     } else if (MPID_placement.many_nodes) {
+        standstill_stand_in();
         ofi_check_links();
         Ofi_rest rest = ofi_prepare_to_sleep();
         nap.fabric = rest.descriptor;

@@ -109,6 +109,19 @@ MPID_Request *match_search_receives(MPID_Envelope envelope)
     return NULL;
 }
 
+void match_visit_receives(void (*visit)(const MPID_Request *receive))
+{
+    for (const Keymap *map = receives; map < receives + SHAPES; map++) {
+        for (size_t i = 0; i < map->capacity; i++) {
+            MPID_Link *oldest = map->entries[i].oldest;
+            for (MPID_Link *link = oldest; link; link = link->next == oldest ? NULL : link->next)
+                visit(request_of(link));
+        }
+    }
+    for (MPID_Link *link = MPID_queues.posted.next; link != &MPID_queues.posted; link = link->next)
+        visit(request_of(link));
+}
+
 void match_add_message(MPID_Message *message)
 {
     statistics.unexpected++;

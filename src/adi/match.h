@@ -86,6 +86,8 @@ MPIU_INLINE MPID_Request *match_take_receive(MPID_Envelope envelope)
     return match_search_receives(envelope);
 }
 
+void match_visit_receives(void (*visit)(const MPID_Request *receive));
+
 void match_add_message(MPID_Message *message);
 void match_remove_message(MPID_Message *message);
 

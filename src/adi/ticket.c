@@ -45,3 +45,10 @@ MPID_Request *ticket_redeem(uint32_t ticket)
     first_free = ticket;
     return request;
 }
+
+void ticket_visit(void (*visit)(const MPID_Request *holder))
+{
+    for (uint32_t ticket = 0; ticket < capacity; ticket++)
+        if (tickets[ticket].holder)
+            visit(tickets[ticket].holder);
+}

@@ -11,3 +11,5 @@ MPID_Request *ticket_holder(uint32_t ticket, const MPID_Peer *peer);
 
 /* Gives a valid ticket's request, and takes the ticket back. */
 MPID_Request *ticket_redeem(uint32_t ticket);
+
+void ticket_visit(void (*visit)(const MPID_Request *holder));

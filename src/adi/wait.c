@@ -2,6 +2,7 @@
 #include "adi/wait.h"
 
 #include "adi/adi.h"
+#include "adi/standstill.h"
 #include "util/clock.h"
 #include "util/cpus.h"
 #include "util/settings.h"
@@ -14,7 +15,7 @@ enum {
     CROWDED_SPIN = 5 * MPIU_MICROSECOND,
     RATIONED_PATIENCE = 50 * MPIU_MICROSECOND,
     SHORT_SLEEP = MPIU_MILLISECOND,
-    LONG_SLEEP = MPIU_SECOND
+    LONG_SLEEP = MPIU_STANDSTILL_PERIOD_MS * MPIU_MILLISECOND
 };
 
 MPID_Waiting MPID_waiting;
@@ -54,8 +55,11 @@ static MPIU_COLD void doze(MPID_Waiter *waiter)
     if (!waiter->doorbell) {
         waiter->doorbell = doorbell_arm(doorbell);
         waiter->has_slept = false;
+        standstill_begin();
         return;
     }
+    if (waiter->has_slept)
+        standstill_continue(waiter);
 
     /* Nobody rings when a shared queue has room again. */
     bool may_miss_a_call = !waiter->has_slept || !list_is_empty(&MPID_backlogged);
@@ -66,12 +70,14 @@ static MPIU_COLD void doze(MPID_Waiter *waiter)
     waiter->has_slept = true;
     MPID_helper_stand_in(false);
     MPID_lock();
+    if (!waiter->doorbell)
+        standstill_end();
 }
 
 void MPID_wait_turn(MPID_Waiter *waiter)
 {
     if (MPID_poll()) {
-        *waiter = (MPID_Waiter){0};
+        *waiter = (MPID_Waiter){.subject = waiter->subject};
         return;
     }
 

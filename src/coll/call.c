@@ -33,6 +33,8 @@ int coll_solve(Coll_problem *problem, Coll_call *call, MPIR_Form form)
     problem->shape = comm->coll->shape;
     problem->layout = comm->coll->layout;
     uint64_t number = comm->coll->calls++;
+    if (!form.request)
+        comm->coll->latest = (Coll_arguments){problem->kind, problem->root, problem->bytes};
 
     Coll_schedule *schedule = coll_schedule_for(problem);
     if (unlikely(!schedule))

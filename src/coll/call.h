@@ -6,6 +6,13 @@
 #include "coll/memory.h"
 #include "coll/run.h"
 
+/* What all ranks of an intracommunicator must give alike. */
+typedef struct {
+    Coll_kind kind;
+    int root;
+    size_t bytes;
+} Coll_arguments;
+
 typedef struct MPIR_Coll_state {
     Coll_shape shape;
     const Coll_layout *layout;        /* the group's */
@@ -13,6 +20,7 @@ typedef struct MPIR_Coll_state {
     const struct Coll_protocol *last; /* of the latest call; NULL before the first */
     Coll_lockbox *lockbox;            /* NULL until it is busy */
     uint64_t lockbox_due;             /* it asks for one after so many calls */
+    Coll_arguments latest;            /* of the latest blocking call, for reports */
 } MPIR_Coll_state;
 
 /* Whether the communicator has a lockbox, or it is time to ask for one. */
@@ -47,6 +55,8 @@ MPIU_INLINE int coll_launch(Coll_problem problem, Coll_call call, MPIU_Buffer in
                             MPIU_Buffer output, MPIR_Form form)
 {
     MPIR_Coll_state *state = call.comm->coll;
+    if (!form.request && likely(state))
+        state->latest = (Coll_arguments){problem.kind, problem.root, problem.bytes};
     if (lockbox_has_kind(problem.kind) && problem.kind != COLL_REDUCE && !form.request &&
         likely(state) && pair_serves(&state->lockbox, problem, call)) {
         state->calls++;

@@ -22,7 +22,12 @@ typedef struct {
     size_t bytes;
 } Piece;
 
-static size_t posted_receives;
+static size_t posted_receives, live_pieces;
+
+bool ofi_has_direct_transfers(void)
+{
+    return live_pieces;
+}
 
 bool ofi_fits_direct(const MPIU_Buffer *buffer)
 {
@@ -57,6 +62,7 @@ static Piece *next_piece(MPID_Request *request, uint64_t access,
     piece->bytes = MPIU_MIN(piece_bytes(request), request->bytes - request->moved);
     endpoint_register(&piece->operation, request->buffer.base + request->moved, piece->bytes,
                       access);
+    live_pieces++;
     return piece;
 }
 
@@ -64,6 +70,7 @@ static void piece_free(Piece *piece)
 {
     endpoint_deregister(&piece->operation);
     free(piece);
+    live_pieces--;
 }
 
 static void has_finished(Ofi_operation *operation, size_t bytes MPIU_UNUSED, int failure)

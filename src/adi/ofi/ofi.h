@@ -58,6 +58,7 @@ bool ofi_is_sending(void);
 bool ofi_fits_direct(const MPIU_Buffer *buffer);
 bool ofi_recv_direct(MPID_Request *receive);
 bool ofi_send_direct(MPID_Request *send);
+bool ofi_has_direct_transfers(void);
 
 /* ---- Progress */
 

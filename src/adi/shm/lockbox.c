@@ -121,8 +121,11 @@ MPIU_INLINE void await(const MPID_Lockbox *box, int seat, uint64_t finished, boo
     for (MPID_Waiter waiter = {0}; !has_got_there(box, seat, finished);) {
         waiter.keeps_cpu = knows_cpu && (waiter.keeps_cpu || cpu_has_posted(box));
         MPID_wait_turn(&waiter);
-        if (unlikely(waiter.doorbell))
+        if (unlikely(waiter.doorbell)) {
             lockbox_subscribe(box, seat);
+            waiter.subject = &box->members[seat];
+            waiter.subject_kind = MPID_SUBJECT_MEMBER;
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 #include "coll/coll.h"
 #include "mpir/attr.h"
 #include "mpir/comm/internal.h"
+#include "mpir/diagnose.h"
 #include "mpir/pt2pt.h"
 #include "mpir/session.h"
 #include "mpir/topo.h"
@@ -12,6 +13,7 @@ void MPIR_Comm_delete_internal(MPIR_Comm *comm)
 {
     if (comm->prev)
         DL_DELETE(comm->session->lingering, comm);
+    MPIR_diagnose_leftovers(comm);
     MPIR_Coll_state_free(comm);
     for (int kind = 0; kind < MPIR_CONTEXT_KINDS; kind++)
         MPID_context_retire(comm->context + kind);

@@ -1,7 +1,9 @@
 /* runtime.c - starting and ending the library, in the world model and for sessions. */
 #include "mpir/runtime.h"
 
+#include "adi/standstill.h"
 #include "coll/coll.h"
+#include "mpir/diagnose.h"
 #include "mpir/env.h"
 #include "mpir/pt2pt.h"
 #include "pmi/pmi.h"
@@ -41,7 +43,9 @@ static void leave_job_if_idle(void)
 {
     if (!users && in_job) {
         in_job = false;
+        MPID_standstill_leaving(true);
         MPID_leave();
+        MPID_standstill_leaving(false);
     }
 }
 
@@ -63,6 +67,7 @@ static int start_modules(void)
 {
     MPIR_TRY(MPID_init());
     in_job = true;
+    MPIR_diagnose_init();
     if (!process)
         atexit(at_exit);
     process = getpid();
@@ -80,12 +85,18 @@ static void end_modules(void)
     MPIR_env_finalize();
 }
 
-int MPIR_runtime_acquire(void)
+static int acquire(void)
 {
     if (!users)
         MPIR_TRY(start_modules());
     users++;
     return MPI_SUCCESS;
+}
+
+int MPIR_runtime_acquire(void)
+{
+    MPIR_diagnose_expect_sessions();
+    return acquire();
 }
 
 void MPIR_runtime_release(void)
@@ -105,7 +116,7 @@ int MPIR_Init_thread(int *argc MPIU_UNUSED, char ***argv MPIU_UNUSED, int requir
     if (world != WORLD_NOT_STARTED)
         return MPIR_Error(MPI_ERR_OTHER, "MPI has been %s already",
                           world == WORLD_RUNNING ? "initialized" : "finalized");
-    MPIR_TRY(MPIR_runtime_acquire());
+    MPIR_TRY(acquire());
     int err = MPIR_comm_world_start();
     if (err) {
         MPIR_runtime_release();
@@ -113,6 +124,8 @@ int MPIR_Init_thread(int *argc MPIU_UNUSED, char ***argv MPIU_UNUSED, int requir
     }
     main_thread = pthread_self();
     thread_level = MPIU_MIN(MPIU_MAX(required, MPI_THREAD_SINGLE), MPI_THREAD_MULTIPLE);
+    if (thread_level == MPI_THREAD_MULTIPLE)
+        MPIR_diagnose_expect_threads();
     if (provided)
         *provided = thread_level;
     world = WORLD_RUNNING;

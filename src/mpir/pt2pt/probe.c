@@ -10,6 +10,9 @@ static MPID_Message *look_for(MPID_Envelope pattern, bool blocking, MPID_Status 
     MPID_Waiter waiter = {0};
     for (int polls = 0; !(message = MPID_probe(pattern, found));) {
         if (blocking) {
+            MPID_Envelope subject = pattern;
+            waiter.subject = &subject;
+            waiter.subject_kind = MPID_SUBJECT_PATTERN;
             MPID_wait_turn(&waiter);
         } else if (polls++ == MOST_POLLS_PER_TEST || !MPID_poll()) {
             MPID_poll_missed();

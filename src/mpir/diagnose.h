@@ -1,0 +1,14 @@
+/* diagnose.h - says what a blocked thread waits for, in the program's own terms. */
+#pragma once
+
+#include "mpir/comm.h"
+
+/* From now on, long waits are described to mpiexec. */
+void MPIR_diagnose_init(void);
+
+/* The program has MPI_THREAD_MULTIPLE; has opened a session. */
+void MPIR_diagnose_expect_threads(void);
+void MPIR_diagnose_expect_sessions(void);
+
+/* At a communicator's end: warns of a collective's message that nobody took. */
+void MPIR_diagnose_leftovers(const MPIR_Comm *comm);

@@ -1,0 +1,293 @@
+/* waits.c - words for what a thread waits for, and for the messages that nearly fit.
+ *
+ * It goes by what is unfinished in the device, so it needs no help from the blocked call.
+ */
+#include "mpir/diagnose/internal.h"
+#include "pmi/pmi.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    MOST_WAITS = 3,
+    MOST_HINTS = 2
+};
+
+/* How surely something unfinished is what the thread waits for. */
+typedef enum {
+    UNRELATED,
+    PENDING,
+    IN_BLOCKING_COLLECTIVE,
+    AWAITED
+} Relevance;
+
+static int doubts;
+
+/* The description under way. */
+static struct {
+    const MPID_Waiter *waiter;
+    MPIU_Standstill *record;
+    int peers;
+
+    Relevance relevance; /* of the waits */
+    MPID_Open waits[MOST_WAITS];
+    int wait_count;
+    const MPIR_Comm *in_collective;
+
+    int hints;
+    MPID_Open unreceived; /* the oldest such message, if its context is not 0 */
+
+    uint64_t context; /* the last that was looked up */
+    const MPIR_Comm *comm;
+} story;
+
+/* ---- Communicators */
+
+static const MPIR_Comm *comm_at(size_t slot)
+{
+    const MPIU_Object *object = MPIR_comm_pool.slots[slot];
+    return object->key == object->handle ? (const MPIR_Comm *)object : NULL;
+}
+
+static int traffic_of(MPID_Envelope envelope)
+{
+    return (int)(envelope.context % MPIR_CONTEXT_KINDS);
+}
+
+/* NULL unless the program has its handle. */
+static const MPIR_Comm *comm_of(MPID_Envelope envelope)
+{
+    uint64_t context = envelope.context - traffic_of(envelope);
+    if (context != story.context) {
+        story.context = context;
+        story.comm = NULL;
+        for (size_t slot = 0; !story.comm && slot < MPIR_comm_pool.used; slot++)
+            if (comm_at(slot) && comm_at(slot)->context == context)
+                story.comm = comm_at(slot);
+    }
+    return story.comm;
+}
+
+/* ---- Words */
+
+/* Adds a line with the peer in its middle, or nothing if there is no room. */
+static MPIU_PRINTF(4) void say(const char *before, int peer, bool is_awaited, const char *format,
+                               ...)
+{
+    char after[256], line[sizeof after + 64];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(after, sizeof after, format, arguments);
+    va_end(arguments);
+
+    bool is_rank = peer >= 0 && peer < MPIU_job.size;
+    const char *who = peer == MPID_ANY_PEER ? "any rank"
+                      : !is_rank            ? "a process of another job"
+                      : is_awaited          ? MPIU_AWAITED_PEER
+                                            : MPIU_OTHER_PEER;
+    size_t length = snprintf(line, sizeof line, "%s%s%s\n", before, who, after);
+    size_t used = strlen(story.record->text);
+    if (used + length >= sizeof story.record->text)
+        return;
+    memcpy(story.record->text + used, line, length + 1);
+    if (is_rank)
+        story.record->peers[story.peers++] = peer;
+}
+
+_Static_assert(MOST_WAITS + MOST_HINTS < MPIU_STANDSTILL_PEERS, "each line's peer has room");
+
+static Phrase phrase_for_tag(int tag)
+{
+    Phrase phrase = {"any tag"};
+    if (tag != MPI_ANY_TAG)
+        snprintf(phrase.text, sizeof phrase.text, "tag %d", tag);
+    return phrase;
+}
+
+static int peer_of(const MPID_Open *open)
+{
+    const MPIR_Comm *comm = comm_of(open->envelope);
+    int source = open->envelope.source;
+    if (open->kind != MPID_OPEN_RECEIVE || !comm || source == MPI_ANY_SOURCE)
+        return open->peer;
+    if (traffic_of(open->envelope) == MPIR_CONTEXT_COLLECTIVE)
+        return collective_peer(comm, source);
+    return source < comm->remote_size ? MPIR_Comm_peer(comm, source) : MPID_ANY_PEER;
+}
+
+/* Outside MPI_Wait and its kin, what is merely pending may have nothing to do with the wait. */
+static void say_wait(const MPID_Open *open)
+{
+    const MPIR_Comm *comm = comm_of(open->envelope);
+    int peer = peer_of(open), tag = open->envelope.tag;
+    bool awaited = story.relevance > PENDING || !strncmp(story.record->call, "MPI_Wait", 8);
+    const char *waits = awaited ? "waits for " : "also expects ";
+    Phrase on = phrase_for_comm(comm);
+
+    if (!comm || traffic_of(open->envelope) == MPIR_CONTEXT_SETUP) {
+        if (peer != MPID_ANY_PEER && traffic_of(open->envelope) != MPIR_CONTEXT_SETUP)
+            say(waits, peer, awaited, "%s", "");
+    } else if (traffic_of(open->envelope) == MPIR_CONTEXT_COLLECTIVE) {
+        say(waits, peer, awaited, " to take part in %s on %s", collective_of_tag(comm, tag).text,
+            on.text);
+    } else if (traffic_of(open->envelope) == MPIR_CONTEXT_PARTITIONED) {
+        say(waits, peer, awaited, " in a partitioned transfer on %s", on.text);
+    } else if (open->kind == MPID_OPEN_SEND) {
+        say(waits, peer, awaited, " to receive %zu bytes with tag %d on %s", open->bytes, tag,
+            on.text);
+    } else {
+        say(waits, peer, awaited, " to send with %s on %s", phrase_for_tag(tag).text, on.text);
+    }
+}
+
+static void say_unreceived(const char *before, const MPID_Open *message)
+{
+    say(before, message->peer, false, " has sent %zu bytes with tag %d on %s", message->bytes,
+        message->envelope.tag, phrase_for_comm(comm_of(message->envelope)).text);
+    story.hints++;
+}
+
+/* ---- What it waits for */
+
+static Relevance relevance_of(const MPID_Open *open)
+{
+    if (open->kind == MPID_OPEN_MESSAGE)
+        return UNRELATED;
+    if (open->request == story.waiter->subject)
+        return AWAITED;
+    if (story.relevance == AWAITED || !comm_of(open->envelope))
+        return UNRELATED;
+    return traffic_of(open->envelope) == MPIR_CONTEXT_COLLECTIVE &&
+                   collective_tag_is_blocking(open->envelope.tag)
+               ? IN_BLOCKING_COLLECTIVE
+               : PENDING;
+}
+
+static void add_wait(const MPID_Open *open, Relevance relevance)
+{
+    if (relevance > story.relevance)
+        story.wait_count = 0;
+    story.relevance = relevance;
+    if (story.wait_count < MOST_WAITS)
+        story.waits[story.wait_count] = *open;
+    story.wait_count++;
+}
+
+static void consider_wait(const MPID_Open *open)
+{
+    Relevance relevance = relevance_of(open);
+    if (relevance != UNRELATED && relevance >= story.relevance)
+        add_wait(open, relevance);
+}
+
+/* False if the lockbox is none of a communicator's. */
+static bool say_lockbox_wait(void)
+{
+    for (size_t slot = 0; slot < MPIR_comm_pool.used; slot++) {
+        const MPIR_Comm *comm = comm_at(slot);
+        int peer = comm ? collective_peer_of_member(comm, story.waiter->subject) : MPID_ANY_PEER;
+        if (peer != MPID_ANY_PEER) {
+            say("waits for ", peer, true, " to take part on %s", phrase_for_comm(comm).text);
+            story.in_collective = comm;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void say_waits(void)
+{
+    const MPID_Waiter *waiter = story.waiter;
+    if (waiter->subject_kind == MPID_SUBJECT_MEMBER && say_lockbox_wait())
+        return;
+    if (waiter->subject_kind == MPID_SUBJECT_PATTERN)
+        add_wait(&(MPID_Open){MPID_OPEN_RECEIVE, *(const MPID_Envelope *)waiter->subject,
+                              MPID_ANY_PEER, 0, NULL},
+                 AWAITED);
+    else
+        MPID_visit_open(consider_wait);
+    if (!story.wait_count)
+        return;
+
+    MPID_Envelope first = story.waits[0].envelope;
+    if (traffic_of(first) == MPIR_CONTEXT_COLLECTIVE && collective_tag_is_blocking(first.tag) &&
+        comm_of(first) && comm_of(first)->coll) {
+        story.in_collective = comm_of(first);
+        story.wait_count = 1; /* the rest is the algorithm's affair, and keeps ranks apart */
+    }
+    for (int i = 0; i < MPIU_MIN(story.wait_count, MOST_WAITS); i++)
+        say_wait(&story.waits[i]);
+    if (story.wait_count > MOST_WAITS) {
+        size_t used = strlen(story.record->text);
+        snprintf(story.record->text + used, sizeof story.record->text - used, "and %d more\n",
+                 story.wait_count - MOST_WAITS);
+    }
+}
+
+/* ---- Messages that have arrived in vain */
+
+/* It differs in just one of communicator, sender and tag. */
+static bool nearly_fits(const MPID_Open *receive, const MPID_Open *message)
+{
+    MPID_Envelope pattern = receive->envelope;
+    if (receive->kind != MPID_OPEN_RECEIVE || traffic_of(pattern) != MPIR_CONTEXT_PT2PT)
+        return false;
+    int differences = (pattern.context != message->envelope.context) +
+                      (pattern.source != MPI_ANY_SOURCE && peer_of(receive) != message->peer) +
+                      (pattern.tag != MPI_ANY_TAG && pattern.tag != message->envelope.tag);
+    return differences == 1;
+}
+
+static void consider_hint(const MPID_Open *message)
+{
+    MPID_Envelope envelope = message->envelope;
+    const MPIR_Comm *comm = story.in_collective;
+    if (message->kind != MPID_OPEN_MESSAGE || story.hints == MOST_HINTS)
+        return;
+    if (comm && envelope.context == comm->context + MPIR_CONTEXT_COLLECTIVE &&
+        collective_is_astray(comm, envelope.tag)) {
+        say("near miss: ", message->peer, false, " has sent its part of %s",
+            collective_of_tag(comm, envelope.tag).text);
+        story.hints = MOST_HINTS;
+    }
+    if (traffic_of(envelope) != MPIR_CONTEXT_PT2PT)
+        return;
+    if (!story.unreceived.envelope.context)
+        story.unreceived = *message;
+    for (int i = 0; i < MPIU_MIN(story.wait_count, MOST_WAITS); i++) {
+        if (nearly_fits(&story.waits[i], message)) {
+            say_unreceived("near miss: ", message);
+            return;
+        }
+    }
+}
+
+static void describe(const MPID_Waiter *waiter, MPIU_Standstill *record)
+{
+    story = (__typeof__(story)){.waiter = waiter, .record = record};
+    say_waits();
+    if (story.in_collective)
+        collective_describe(story.in_collective, record);
+    MPID_visit_open(consider_hint);
+    if (!story.hints && story.unreceived.envelope.context)
+        say_unreceived("not received: ", &story.unreceived);
+
+    /* Threads work at any level, so believe what the program does over what it asked for. */
+    record->doubts |= doubts | (MPID_lock_is_contended() ? MPIU_DOUBT_THREADS : 0);
+}
+
+void MPIR_diagnose_init(void)
+{
+    static const MPID_Narrator narrator = {caller_find, describe};
+    MPID_standstill_narrate(&narrator);
+}
+
+void MPIR_diagnose_expect_threads(void)
+{
+    doubts |= MPIU_DOUBT_THREADS;
+}
+
+void MPIR_diagnose_expect_sessions(void)
+{
+    doubts |= MPIU_DOUBT_THREADS | MPIU_DOUBT_SESSIONS;
+}
