@@ -28,8 +28,8 @@ AFTERWARDS = {
     r"Buffer_detach|\w+_detach_buffer": "MPIA_detached(buffer_addr)",
     "Type_get_contents": "MPIA_contents_out(datatype, array_of_integers)",
 }
-# Rows whose namesake is reached through a function of abi/calls.c.
-WRAPPED = {"Grequest_start"}
+# Rows whose namesake is reached through a function of abi/dialect.c.
+WRAPPED = {"MPI_Grequest_start"}
 
 
 def in_standard_abi(procedure: Procedure) -> bool:
@@ -134,7 +134,7 @@ class Translation:
         if procedure.name.endswith(("_toint", "_fromint")):
             return [f"return (int){parameters[0].name};"]
         arguments = [self.argument(p) for p in parameters if p.kind_name != "varargs"]
-        callee = f"MPIA_{procedure.name}" if procedure.name in WRAPPED else f"MPIB_{symbol}"
+        callee = f"MPIA_{procedure.name}" if symbol in WRAPPED else f"MPIB_{symbol}"
         if procedure.returns:
             return [call(f"return {callee}", arguments, ";")]
         if mend := matching(AFTERWARDS, procedure.name):
