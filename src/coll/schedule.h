@@ -54,11 +54,13 @@ typedef enum {
     /* Only in twins, where a peer is a seat of the lockbox. */
     STEP_CLAIM, /* waits until `data`, this round's post, may be written */
     STEP_PUBLISH,
-    STEP_AWAIT,  /* the peer's post */
-    STEP_MEET,   /* awaits all posts */
-    STEP_FINISH, /* the round */
-    STEP_REPEAT, /* if pieces are left: moves back by `data.offset` bytes, and by `items` steps */
-    STEP_WIRE    /* messages follow, up to a STEP_END of their own */
+    STEP_AWAIT,   /* the peer's post */
+    STEP_MEET,    /* awaits all posts */
+    STEP_COLLECT, /* a copy from each other seat. The spans are seat 0's; `data` goes up by `items`
+                   */
+    STEP_FINISH,  /* the round */
+    STEP_REPEAT,  /* if pieces are left: moves back by `data.offset` bytes, and by `items` steps */
+    STEP_WIRE     /* messages follow, up to a STEP_END of their own */
 } Coll_action;
 
 /* A rank numbers its own group from 0, and the remote group after it. */

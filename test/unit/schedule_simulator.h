@@ -226,6 +226,12 @@ static bool use_lockbox(Process *process, const Coll_step *step)
                 return false;
             process->awaited[seat] = stamp;
         }
+        if (step->action == STEP_COLLECT && member != process) {
+            Span to = step->data, from = step->left;
+            to.offset += seat * step->items;
+            from.area += lockbox_post_of(seat, 0).area - lockbox_post_of(0, 0).area;
+            copy_symbols(touch(process, to, true), touch(process, from, false));
+        }
         if (step->action == STEP_FINISH && step->items)
             holds(member->round >= stamp - (int)step->items, "members have not met");
     }

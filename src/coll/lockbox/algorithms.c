@@ -212,11 +212,11 @@ static void exchange_piece(Sched *s, size_t bytes)
     sched_copy(s, span_part(sched_block(s, COLL_OUTPUT, s->rank), 0, bytes),
                span_part(kept, 0, bytes));
     emit(s, STEP_MEET);
-    for (int seat = 0; seat < s->size; seat++)
-        if (seat != s->rank)
-            sched_copy(s, span_part(sched_block(s, COLL_OUTPUT, seat), 0, bytes),
-                       span_part(lockbox_post_of(seat, post.bytes), whole_row ? s->rank * bytes : 0,
-                                 bytes));
+    Span wanted = span_part(lockbox_post_of(0, post.bytes), whole_row ? s->rank * bytes : 0, bytes);
+    sched_step(s, (Coll_step){.action = STEP_COLLECT,
+                              .data = sched_stream(s, COLL_OUTPUT, 0, bytes),
+                              .left = wanted,
+                              .items = s->problem->bytes});
     finish(s, 0);
 }
 

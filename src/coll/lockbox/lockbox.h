@@ -60,13 +60,15 @@ MPIU_INLINE uint64_t lockbox_next_label(Coll_lockbox *lockbox, const Coll_proble
 
 MPIU_COLD int lockbox_labels_differ(const MPIR_Comm *comm, int seat, uint64_t theirs, uint64_t own);
 
-/* Whether a call takes its schedule's twin, given a lockbox. A request's long data is better off in
- * messages, which also move while the ranks compute; a reduction has to wait for them anyway. */
+/* Whether a call takes its schedule's twin, given a lockbox. Two kinds of request do better with
+ * messages: a word between two ranks, and long data that can move while the ranks compute. */
 MPIU_INLINE bool lockbox_suits(const Coll_schedule *schedule, const Coll_call *call, MPIR_Form form)
 {
-    if (!schedule->twin || call->op)
-        return schedule->twin && call->kernel;
-    return !form.request || schedule->problem.bytes <= MPID_SLAB_BYTES;
+    const Coll_problem *problem = &schedule->problem;
+    if (form.request && problem->shape.size == 2 && problem->bytes <= sizeof(uint64_t))
+        return false;
+    return schedule->twin &&
+           (call->op ? call->kernel != NULL : !form.request || problem->bytes <= MPID_SLAB_BYTES);
 }
 
 /* Collective, as the first part of the call with that tag and number, but does not wait. Sets

@@ -46,6 +46,24 @@ static MPIU_NOINLINE void copy_scattered(Coll_lockbox *lockbox, const MPIU_Buffe
     MPIU_buffer_write(&areas[to->area], to->offset + shift, to->bytes, source);
 }
 
+/* What is too long to stay in the caches passes them by. */
+MPIU_INLINE void store(const MPIU_Buffer *output, size_t at, size_t bytes, const char *from)
+{
+    if (unlikely(output->bytes >= MPIU_BEYOND_CACHES) && !output->layout)
+        MPIU_copy_uncached(output->base + at, from, bytes);
+    else
+        MPIU_buffer_write(output, at, bytes, from);
+}
+
+MPIU_INLINE void collect(const MPID_Lockbox *box, MPIU_Buffer output, size_t shift, Coll_step step)
+{
+    size_t room = lockbox_is_in_slab(&step.left) ? MPID_SLAB_BYTES : 0;
+    for (int seat = 0; seat < box->size; seat++)
+        if (seat != box->seat)
+            store(&output, shift + seat * step.items, step.data.bytes,
+                  MPID_lockbox_data(box, seat, room) + step.left.offset);
+}
+
 MPIU_INLINE void copy(Coll_lockbox *lockbox, const MPIU_Buffer *areas, size_t shift,
                       const Coll_step *step)
 {
@@ -54,12 +72,11 @@ MPIU_INLINE void copy(Coll_lockbox *lockbox, const MPIU_Buffer *areas, size_t sh
         copy_scattered(lockbox, areas, shift, step);
         return;
     }
-    char *to = address(lockbox, areas, shift, &step->data);
     const char *from = address(lockbox, areas, shift, &step->left);
-    if (unlikely(areas[COLL_OUTPUT].bytes >= MPIU_BEYOND_CACHES) && step->data.area == COLL_OUTPUT)
-        MPIU_copy_uncached(to, from, step->data.bytes);
+    if (step->data.area == COLL_OUTPUT)
+        store(&areas[COLL_OUTPUT], step->data.offset + shift, step->data.bytes, from);
     else
-        MPIU_copy(to, from, step->data.bytes);
+        MPIU_copy(address(lockbox, areas, shift, &step->data), from, step->data.bytes);
 }
 
 /* ---- Steps that wait. Each is false if it would, but may not. */
@@ -112,41 +129,56 @@ MPIU_INLINE bool take_steps(Coll_lockbox *lockbox, Lockbox_run *run, Manner mann
     const Coll_call *call = run->messages->call;
     const MPIU_Buffer *areas = call->areas;
     for (const Coll_step *step = run->next;; run->next = ++step) {
-        if (step->action == STEP_COPY) {
+        switch (step->action) {
+        case STEP_COPY:
             copy(lockbox, areas, run->shift, step);
-        } else if (step->action == STEP_REDUCE) {
+            break;
+        case STEP_REDUCE:
             call->kernel(address(lockbox, areas, run->shift, &step->data),
                          address(lockbox, areas, run->shift, &step->left),
                          address(lockbox, areas, run->shift, &step->right), step->items);
-        } else if (step->action == STEP_CLAIM) {
+            break;
+        case STEP_CLAIM:
             if (manner == BLOCKS)
                 MPID_lockbox_claim(box, step->data.bytes);
             else if (!MPID_lockbox_has_room(box, step->data.bytes))
                 return false;
-        } else if (step->action == STEP_PUBLISH) {
+            break;
+        case STEP_PUBLISH:
             MPID_lockbox_post(box, run->label);
             if (manner == POSTS_AHEAD) {
                 run->next++;
                 return true;
             }
-        } else if (step->action == STEP_MEET) {
+            break;
+        case STEP_MEET:
             if (!meet(box, run, manner))
                 return false;
-        } else if (step->action == STEP_AWAIT) {
+            break;
+        case STEP_COLLECT:
+            collect(box, areas[COLL_OUTPUT], run->shift, *step);
+            break;
+        case STEP_AWAIT:
             if (!await(box, run, step->peer, false, manner))
                 return false;
-        } else if (step->action == STEP_FINISH) {
+            break;
+        case STEP_FINISH:
             if (step->items && manner == BLOCKS)
                 MPID_lockbox_met(box, box->round + 1 - step->items);
             MPID_lockbox_finish(box, manner == BLOCKS);
-        } else if (step->action == STEP_END) {
+            break;
+        case STEP_END:
             return true;
-        } else if (step->action == STEP_WIRE) {
+
+        case STEP_WIRE:
             if (!(step = cross_wire(run->messages, step, manner)))
                 return false;
-        } else if (run->shift) {
-            run->shift -= step->data.offset;
-            step -= step->items;
+            break;
+        default:
+            if (run->shift) {
+                run->shift -= step->data.offset;
+                step -= step->items;
+            }
         }
     }
 }

@@ -24,6 +24,12 @@ static int form; /* blocking or not */
         finish(form, &begun, BEGIN(form, &begun, Name, name, __VA_ARGS__)); \
     } while (0)
 
+static void expect_lockbox(int count, bool if_blocking)
+{
+    bool takes_messages = form != BLOCKING && (count > SLAB_INTS || (size == 2 && count <= 2));
+    EXPECT_EQ(used_lockbox(comm), if_blocking && !takes_messages);
+}
+
 static int pick(int bound)
 {
     return (int)random_below(&choices, bound);
@@ -83,8 +89,7 @@ static void bcasts(void)
         for (int i = 0; rank == root && i < count; i++)
             *at(data, i) = value(root, i);
         CALL(Bcast, bcast, data.memory, count, data.type, root, comm);
-        EXPECT_EQ(used_lockbox(comm),
-                  count > SLAB_INTS ? form == BLOCKING : size > 2 || count <= NOTE_INTS);
+        expect_lockbox(count, size > 2 || count <= NOTE_INTS || count > SLAB_INTS);
         for (int i = 0; i < count; i++)
             EXPECT_EQ(*at(data, i), value(root, i));
     }
@@ -104,8 +109,7 @@ static void exchange(bool personal, int count)
         CALL(Alltoall, alltoall, input, count, in.type, out.memory, count, out.type, comm);
     else
         CALL(Allgather, allgather, input, count, in.type, out.memory, count, out.type, comm);
-    EXPECT_EQ(used_lockbox(comm), (!personal || size == 2 || sent <= SLAB_INTS) &&
-                                      (form == BLOCKING || count <= SLAB_INTS));
+    expect_lockbox(count, !personal || size == 2 || sent <= SLAB_INTS);
     for (int i = 0; i < size * count; i++)
         EXPECT_EQ(*at(out, i), value(i / count, (personal ? rank * count : 0) + i % count));
     discard(in);
@@ -140,7 +144,9 @@ static void reduction(int count, int root)
         MPI_Ireduce(terms, scheduled, count, MPI_DOUBLE, MPI_SUM, root, fresh, &request);
         CALL(Reduce, reduce, input, sums, count, MPI_DOUBLE, MPI_SUM, root, comm);
     }
-    if (size <= 64 ? root < 0 || (size > 2 && count >= SLAB_INTS) : root < 0 && count < 20)
+    if (size == 2 && count == 1)
+        expect_lockbox(count, root < 0);
+    else if (size <= 64 ? root < 0 || (size > 2 && count >= SLAB_INTS) : root < 0 && count < 20)
         EXPECT(used_lockbox(comm));
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     EXPECT(!used_lockbox(fresh));
@@ -172,7 +178,7 @@ static void barrier(void)
     double came = MPI_Wtime();
     CALL(Barrier, barrier, comm);
     double left = MPI_Wtime();
-    EXPECT(used_lockbox(comm));
+    expect_lockbox(0, true);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Bcast(&came, 1, MPI_DOUBLE, late, comm);
     EXPECT(left >= came);

@@ -1,6 +1,6 @@
 /* Nonblocking and persistent calls through lockboxes: in batches, in any order, and refused. */
-// ranks: 2 5 11
-// ranks: 2 3 with DCMF_SPIN=0 DCMF_YIELD=0
+// ranks: 3 5 11
+// ranks: 3 with DCMF_SPIN=0 DCMF_YIELD=0
 #include "lockbox.h"
 
 enum {
