@@ -48,12 +48,12 @@ Model_message model_message(const Model_machine *machine, Model_way way, int hop
 {
     const Model_costs *costs = &machine->ways[way];
     double wire_bytes = bytes + MODEL_ENVELOPE_BYTES;
+    bool is_standard = call == MODEL_SEND || call == MODEL_ISEND;
     Model_message message = {.latency = curve_at(&costs->latency_factor, wire_bytes, 1) *
                                         (costs->latency + hops * costs->hop_latency),
                              .load = wire_bytes / curve_at(&costs->bandwidth_factor, wire_bytes, 1),
-                             .is_detached = (call == MODEL_SEND || call == MODEL_ISEND) &&
-                                            bytes < machine->detached_below,
-                             .is_async = bytes < machine->async_below};
+                             .is_detached = is_standard && bytes < machine->detached_below,
+                             .is_async = is_standard && bytes < machine->async_below};
     message.transfer = message.load / narrowest(machine, way);
     if (call == MODEL_ISEND || call == MODEL_ISSEND)
         message.send = curve_at(&costs->isend, bytes, 0);

@@ -86,6 +86,7 @@ typedef struct {
     const char *name;
     char *fault;
     int line;
+    bool has_keys;
     int line_of[MPIU_LENGTH(keys)]; /* 0 until the key has been read */
 } Reader;
 
@@ -259,6 +260,7 @@ static bool read_line(Reader *reader, char *text)
         return refuse(reader, "%s was set on line %d already", key->name,
                       reader->line_of[key - keys]);
     reader->line_of[key - keys] = reader->line;
+    reader->has_keys = true;
 
     size_t way = (key->offset - offsetof(Model_machine, ways)) / sizeof(Model_costs);
     if (way < MODEL_WAYS)
@@ -278,6 +280,10 @@ static bool read_lines(Reader *reader, FILE *stream)
         size_t length = 0;
         reader->line++;
         while ((c = getc(stream)) != EOF && c != '\n' && c != '\r') {
+            if (c == 0xa0 && length && text[length - 1] == '\xc2') { /* a no-break space */
+                text[length - 1] = ' ';
+                continue;
+            }
             if (!c)
                 return refuse(reader, "this is not plain text; save the file as UTF-8");
             if (length == LONGEST_LINE)
@@ -294,9 +300,11 @@ static bool read_lines(Reader *reader, FILE *stream)
     return !ferror(stream) || refuse(reader, "%s", strerror(errno));
 }
 
-static bool check_thresholds(Reader *reader)
+static bool check_whole(Reader *reader)
 {
     const Model_machine *machine = reader->machine;
+    if (!reader->has_keys)
+        return refuse(reader, "the file has ended with no key = value line");
     reader->line = reader->line_of[find_key("async-small-thresh") - keys];
     return machine->async_below <= machine->detached_below ||
            refuse(reader,
@@ -317,8 +325,8 @@ bool model_machine_parse(FILE *stream, const char *name, Model_machine *machine,
 
     /* The program may have chosen a locale with a decimal comma. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), chosen = uselocale(plain);
-    Reader reader = {machine, name, fault, 0, {0}};
-    bool is_good = read_lines(&reader, stream) && check_thresholds(&reader);
+    Reader reader = {.machine = machine, .name = name, .fault = fault};
+    bool is_good = read_lines(&reader, stream) && check_whole(&reader);
     uselocale(chosen);
     freelocale(plain);
     return is_good;
