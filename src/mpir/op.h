@@ -72,6 +72,11 @@ MPIU_INLINE MPIR_Kernel *MPIR_Op_kernel(const MPIR_Op *op, const MPIR_Datatype *
 void MPIR_Op_apply(const MPIR_Op *op, MPIR_Datatype *type, const void *in, void *inout,
                    MPI_Count count);
 
+/* The same for a predefined operation and two streams of `unit`, each with a layout of its own.
+ * `inout` may be the longer. */
+void MPIR_Op_apply_streams(const MPIR_Op *op, const MPIR_Datatype *unit, const MPIU_Buffer *in,
+                           const MPIU_Buffer *inout);
+
 int MPIR_Op_create(MPI_User_function *function, int commute, MPIR_Op **out,
                    const MPIR_Dialect *dialect);
 int MPIR_Op_create_c(MPI_User_function_c *function, int commute, MPIR_Op **out,

@@ -103,21 +103,27 @@ static void apply_staged(const MPIR_Op *op, const MPIR_Datatype *unit, const MPI
     }
 }
 
+void MPIR_Op_apply_streams(const MPIR_Op *op, const MPIR_Datatype *unit, const MPIU_Buffer *in,
+                           const MPIU_Buffer *inout)
+{
+    if (op == MPIR_Op_builtin(MPI_NO_OP) || in->bytes == 0)
+        return;
+    if (op == MPIR_Op_builtin(MPI_REPLACE))
+        MPIU_buffer_copy(inout, in, in->bytes);
+    else if (!in->layout && !inout->layout && unit->size == unit->extent)
+        apply_to_array(op, unit, in->base, inout->base, in->bytes / unit->size);
+    else
+        apply_staged(op, unit, in, inout);
+}
+
 static void apply_predefined(const MPIR_Op *op, const MPIR_Datatype *type, const void *in,
                              void *inout, MPI_Count count)
 {
     MPIU_Buffer from = MPIR_buffer(in, count, type), to = MPIR_buffer(inout, count, type);
-    const MPIR_Datatype *unit = type->unit;
-    if (op == MPIR_Op_builtin(MPI_NO_OP) || to.bytes == 0)
-        return;
-    if (op == MPIR_Op_builtin(MPI_REPLACE))
-        MPIU_buffer_copy(&to, &from, to.bytes);
-    else if (type == unit)
-        apply_to_array(op, unit, in, inout, count);
-    else if (!to.layout && unit->size == unit->extent)
-        apply_to_array(op, unit, from.base, to.base, to.bytes / unit->size);
+    if (op->families && type == type->unit)
+        apply_to_array(op, type, in, inout, count);
     else
-        apply_staged(op, unit, &from, &to);
+        MPIR_Op_apply_streams(op, type->unit, &from, &to);
 }
 
 void MPIR_Op_apply(const MPIR_Op *op, MPIR_Datatype *type, const void *in, void *inout,
