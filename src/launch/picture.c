@@ -277,7 +277,7 @@ static void print_mismatch(bool left[])
     if (size_of(left)) {
         fprintf(out, "\n  mismatch on %s:", record->collective.comm);
         for (int i = 0; record && i < FEW_GROUPS; i++) {
-            fputs(i ? ", but " : " ", out);
+            fputs("\n      ", out);
             print_set(group, " is", " are");
             fprintf(out, " in %s%s", record->call, record->collective.details);
             record = take_group(left, group, have_same_arguments);

@@ -120,9 +120,11 @@ int lockbox_labels_differ(const MPIR_Comm *comm, int seat, uint64_t theirs, uint
     int rank = coll_rank_at(layout, coll_node_of(layout, comm->rank), seat);
     const char *their_call = coll_kind_names[kind_in(theirs)],
                *call = coll_kind_names[kind_in(own)];
+    bool may_finalize = comm == &MPIR_comm_world && kind_in(theirs) == COLL_BARRIER;
     if (their_call != call)
-        return MPIR_Error(MPI_ERR_OTHER, "rank %d is in MPI_%c%s, while this rank is in MPI_%c%s",
-                          rank, toupper(*their_call), their_call + 1, toupper(*call), call + 1);
+        return MPIR_Error(MPI_ERR_OTHER, "rank %d is in %sMPI_%c%s, while this rank is in MPI_%c%s",
+                          rank, may_finalize ? "MPI_Finalize or " : "", toupper(*their_call),
+                          their_call + 1, toupper(*call), call + 1);
     if ((uint8_t)theirs != (uint8_t)own)
         return MPIR_Error(MPI_ERR_ROOT, "rank %d gave another root in this or an earlier call",
                           rank);

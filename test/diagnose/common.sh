@@ -1,0 +1,23 @@
+# shellcheck shell=bash disable=SC2154 # launch/common.sh comes first
+# Jobs that hang are mostly asleep, so they all run side by side.
+scenes=$BUILDDIR/test/diagnose/scenes
+
+# play NAME COMMAND...: starts it. `wait` for it before `saw`.
+play() {
+    {
+        local status=0
+        "${guard[@]}" "${@:2}" >"$1.out" 2>&1 </dev/null || status=$?
+        echo $status >"$1.status"
+    } &
+}
+
+# saw NAME STATUS TEXT...: its output has each text, or is empty if there is none.
+saw() {
+    local text
+    output=$(<"$1.out")
+    [[ $(<"$1.status") == "$2" ]] || fail "$1: status $(<"$1.status"), expected $2, after: $output"
+    (($# > 2)) || [[ -z $output ]] || fail "$1: expected silence, got: $output"
+    for text in "${@:3}"; do
+        output_has "$text"
+    done
+}
