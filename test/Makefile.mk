@@ -28,6 +28,7 @@ include test/mpi/machine/Makefile.mk
 include test/mpi/pt2pt/Makefile.mk
 include test/mpi/tool/Makefile.mk
 include test/cluster/Makefile.mk
+include test/diagnose/Makefile.mk
 include test/fuzz/Makefile.mk
 include test/launch/Makefile.mk
 include test/tools/Makefile.mk

@@ -10,7 +10,8 @@ enum {
     FEW_GROUPS = 6, /* with more, ranks are alike even if their peers differ */
     MOST_GROUPS = 12,
     MOST_RANGES = 8,
-    MOST_LINKS = 8, /* of a cycle */
+    MOST_LINKS = 8,   /* of a cycle */
+    LOOKUP_MS = 2000, /* for all source lines */
     NOBODY = -1
 };
 
@@ -20,6 +21,7 @@ typedef bool Likeness(Record one, Record other);
 static const Job *job;
 static Record records;
 static FILE *out;
+static int lookup_time;
 
 /* ---- Sets of ranks: a flag for each */
 
@@ -157,7 +159,7 @@ static void print_group(const bool group[], Record record, bool in_full)
     if (!in_full)
         return;
     if (*record->file) {
-        char *line = source_line(record->file, record->address);
+        char *line = source_line(record->file, record->address, &lookup_time);
         fprintf(out, " at %s", line);
         free(line);
     }
@@ -301,6 +303,7 @@ char *picture_draw(const Job *given_job, const MPIU_Standstill given_records[])
 {
     job = given_job;
     records = given_records;
+    lookup_time = LOOKUP_MS;
     bool some_wait = false;
     for (int rank = 0; rank < job->size; rank++)
         some_wait |= records[rank].state == MPIU_RANK_WAITS;

@@ -17,7 +17,7 @@ static const Uplink *uplink;
 
 static MPIU_PRINTF(3) void fail(Connection *connection, int status, const char *format, ...)
 {
-    char what[256];
+    char what[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(what, sizeof what, format, arguments);
@@ -123,8 +123,8 @@ static void serve(Connection *connection, const MPIU_Wire_message *request)
         if (!stillness_hear(connection, MPIU_wire_field(request, "record")))
             fail(connection, STATUS_FAILED, "sent a malformed record of what it waits for");
     } else if (strcmp(command, "abort") == 0) {
-        fail(connection, exit_code_in(request), "aborted the job with status %d",
-             exit_code_in(request));
+        fail(connection, exit_code_in(request), "aborted the job with status %d%s",
+             exit_code_in(request), stillness_last_place(connection));
     } else if (strcmp(command, SPAWN_FAILED_COMMAND) == 0 && MPIU_wire_field(request, "message")) {
         fail(connection, exit_code_in(request), "%s", MPIU_wire_field(request, "message"));
     } else {

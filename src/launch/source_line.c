@@ -13,9 +13,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* For all lookups together. Huge programs take seconds each. */
-static int milliseconds_left = 2000;
-
 /* 0 if it cannot be started. */
 static pid_t start_addr2line(const char *object, uint64_t address, int output)
 {
@@ -35,30 +32,31 @@ static pid_t start_addr2line(const char *object, uint64_t address, int output)
 }
 
 /* Leaves `answer` as it is if there is none. */
-static void ask_addr2line(const char *object, uint64_t address, char answer[static PIPE_BUF])
+static void ask_addr2line(const char *object, uint64_t address, char answer[static PIPE_BUF],
+                          int milliseconds)
 {
     int ends[2];
-    if (milliseconds_left <= 0 || pipe2(ends, O_CLOEXEC))
+    if (milliseconds <= 0 || pipe2(ends, O_CLOEXEC))
         return;
-    int64_t began = loop_now();
     pid_t child = start_addr2line(object, address, ends[1]);
     close(ends[1]);
     if (child) {
-        if (poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, milliseconds_left) > 0 &&
+        if (poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, milliseconds) > 0 &&
             read(ends[0], answer, PIPE_BUF - 1) < 0)
             *answer = '\0';
         kill(child, SIGKILL);
         waitpid(child, NULL, 0);
     }
     close(ends[0]);
-    milliseconds_left -= (int)(loop_now() - began);
 }
 
-char *source_line(const char *object, uint64_t address)
+char *source_line(const char *object, uint64_t address, int *milliseconds_left)
 {
     /* "FILE:LINE", perhaps with " (discriminator N)". What it does not know is "?" or 0. */
     char answer[PIPE_BUF] = "";
-    ask_addr2line(object, address, answer);
+    int64_t began = loop_now();
+    ask_addr2line(object, address, answer, *milliseconds_left);
+    *milliseconds_left -= (int)(loop_now() - began);
     char *colon = strrchr(answer, ':');
     long line = colon ? strtol(colon + 1, NULL, 10) : 0;
     if (line <= 0)

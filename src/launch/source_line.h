@@ -3,5 +3,6 @@
 
 #include <stdint.h>
 
-/* "FILE:LINE" if addr2line can tell that soon, else "OBJECT+0xADDRESS". For the caller to free. */
-char *source_line(const char *object, uint64_t address);
+/* "FILE:LINE" if addr2line can tell in the time that is left, which it uses up: huge programs take
+ * seconds. Else "OBJECT+0xADDRESS". For the caller to free. */
+char *source_line(const char *object, uint64_t address, int *milliseconds_left);

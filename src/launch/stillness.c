@@ -1,5 +1,6 @@
 #include "launch/stillness.h"
 
+#include "launch/source_line.h"
 #include "pmi/standstill.h"
 #include "util/clock.h"
 
@@ -7,6 +8,7 @@
 
 enum {
     REVIEW_DELAY_MS = 50, /* so that one review serves many records */
+    ABORT_LOOKUP_MS = 500,
     STALE_MS = 4 * MPIU_STANDSTILL_PERIOD_MS
 };
 
@@ -41,9 +43,27 @@ static int compare_ranks(const void *connection, const void *item)
     return ((const Connection *)connection)->rank - ((const Watched *)item)->connection->rank;
 }
 
+static Watched *find(const Connection *connection)
+{
+    return bsearch(connection, watched, count, sizeof *watched, compare_ranks);
+}
+
+const char *stillness_last_place(const Connection *connection)
+{
+    static char *place;
+    MPIU_Standstill *record = &find(connection)->record;
+    record->file[sizeof record->file - 1] = '\0';
+    if (place || record->state != MPIU_RANK_RUNS || !*record->file)
+        return "";
+    char *line = source_line(record->file, record->address, &(int){ABORT_LOOKUP_MS});
+    place = formatted(" at %s", line);
+    free(line);
+    return place;
+}
+
 bool stillness_hear(const Connection *connection, const char *hex)
 {
-    Watched *rank = bsearch(connection, watched, count, sizeof *watched, compare_ranks);
+    Watched *rank = find(connection);
     if (!next_review.running)
         timer_start(&next_review, REVIEW_DELAY_MS);
     rank->record = (MPIU_Standstill){.state = MPIU_RANK_RUNS};

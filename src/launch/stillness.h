@@ -17,5 +17,8 @@ void stillness_watch(const Connection *connection, const Uplink *uplink);
 /* `hex` is a record, or NULL if the rank has been woken. False if it is malformed. */
 bool stillness_hear(const Connection *connection, const char *hex);
 
+/* For a rank that aborts: " at " and its source line, or "". Only the host's first gets one. */
+const char *stillness_last_place(const Connection *connection);
+
 /* Sends up what each rank is doing now, and nothing after that. */
 void stillness_describe(void);

@@ -10,5 +10,8 @@ void MPIR_diagnose_init(void);
 void MPIR_diagnose_expect_threads(void);
 void MPIR_diagnose_expect_sessions(void);
 
+/* Lets mpiexec name the program's line when this thread now aborts the job. Needs no lock. */
+void MPIR_diagnose_abort(void);
+
 /* At a communicator's end: warns of a collective's message that nobody took. */
 void MPIR_diagnose_leftovers(const MPIR_Comm *comm);

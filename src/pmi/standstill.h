@@ -1,7 +1,8 @@
 /* standstill.h - what a rank that has waited for long tells our mpiexec, twice a second.
  *
  * It travels as "cmd=standstill record=HEX", which has no reply. Without a record, the rank has
- * been woken. A launcher that takes records says so with their size in its reply to get_maxes.
+ * been woken. A rank that runs sends one just before it aborts, to say where.
+ * A launcher that takes records says so with their size in its reply to get_maxes.
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 /* caller.c - the blocked call is found on the stack, so no call has to say that it has begun. */
 #include "mpir/diagnose/internal.h"
+#include "util/clock.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -33,8 +34,8 @@ static Frame frame_at(const char *return_address)
 /* A Fortran binding or a profiling tool, between the program and the library. */
 static bool is_wrapper(Frame frame)
 {
-    return frame.object && (frame.call || strstr(frame.object->l_name, "/libmpifort.") ||
-                            strstr(frame.object->l_name, "/libmpichfort."));
+    return frame.call || strstr(frame.object->l_name, "/libmpifort.") ||
+           strstr(frame.object->l_name, "/libmpichfort.");
 }
 
 static void record_place(Frame frame, MPIU_Standstill *record)
@@ -46,16 +47,31 @@ static void record_place(Frame frame, MPIU_Standstill *record)
         *record->file = '\0';
 }
 
+/* A call that is running an error handler has left the stack, so has no name. */
 void caller_find(MPIU_Standstill *record)
 {
     void *stack[MOST_FRAMES];
-    int depth = backtrace(stack, MOST_FRAMES), at = 0;
-    Frame frame = {0};
-    while (at < depth && !frame.call)
-        frame = frame_at(stack[at++]);
-    snprintf(record->call, sizeof record->call, "%s", frame.call ? frame.call : "an MPI call");
-    while (at < depth && is_wrapper(frame))
-        frame = frame_at(stack[at++]);
-    if (frame.object && *record->call == 'M' && !is_wrapper(frame))
-        record_place(frame, record);
+    int depth = backtrace(stack, MOST_FRAMES);
+    const struct link_map *library = frame_at((const char *)caller_find + 1).object;
+    const char *call = NULL;
+    bool has_entered = false; /* a sanitizer's frames come first */
+    for (int at = 0; at < depth; at++) {
+        Frame frame = frame_at(stack[at]);
+        call = call ? call : frame.call;
+        has_entered |= frame.object == library;
+        if (has_entered && frame.object && frame.object != library && !is_wrapper(frame)) {
+            record_place(frame, record);
+            break;
+        }
+    }
+    snprintf(record->call, sizeof record->call, "%s", call ? call : "an MPI call");
+}
+
+void MPIR_diagnose_abort(void)
+{
+    MPIU_Standstill record = {.state = MPIU_RANK_RUNS, .since = INT64_MAX, .checked = MPIU_now()};
+    if (!MPIU_pmi_takes_standstills())
+        return;
+    caller_find(&record);
+    MPIU_pmi_tell_standstill(&record);
 }
