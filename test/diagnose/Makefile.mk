@@ -14,9 +14,9 @@ FAULT_JOBS = 500
 SOAK_SECONDS = 3600
 SOAK_LOAD = 100
 .PHONY: fault-test soak footprint
-fault-test: all test/diagnose/soak
+fault-test: src/launch/mpiexec test/diagnose/soak
 	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/test/diagnose/faults.sh $(FAULT_JOBS)
-soak: all test/diagnose/soak
+soak: src/launch/mpiexec test/diagnose/soak
 	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/test/diagnose/soak.sh $(SOAK_SECONDS) $(SOAK_LOAD)
-footprint: all test/diagnose/machine
+footprint: src/launch/mpiexec test/diagnose/machine
 	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/test/diagnose/footprint.sh
