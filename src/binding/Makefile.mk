@@ -8,7 +8,7 @@ BINDING_INPUTS = include/mpi.h.in include/mpix.h.in src/binding/constants.def \
 	src/binding/api/tool.def src/binding/api/topo.def \
 	src/binding/generator/__init__.py src/binding/generator/__main__.py \
 	src/binding/generator/abi_entry.py src/binding/generator/abi_values.py \
-	src/binding/generator/headers.py \
+	src/binding/generator/headers.py src/binding/generator/manual.py src/binding/manual.def \
 	src/binding/generator/buffers.py src/binding/generator/c_body.py \
 	src/binding/generator/c_entry.py src/binding/generator/c_syntax.py \
 	src/binding/generator/constants.py src/binding/generator/kinds.py \

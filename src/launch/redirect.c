@@ -30,7 +30,7 @@ char *la_objsearch(const char *name, MPIU_UNUSED uintptr_t *cookie, unsigned fla
     if (soname_is_open_mpi(basename(name))) {
         dprintf(STDERR_FILENO, "mpiexec --drop-in: '%s' " OPEN_MPI_ADVICE "\n",
                 program_invocation_name, basename(name));
-        return NULL;
+        return "/dev/null/refused"; /* not NULL, which crashes the loader when it only lists */
     }
 
     const char *ours = soname_replacement(basename(name));

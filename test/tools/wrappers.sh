@@ -53,6 +53,19 @@ prints "pi is about 3.141592654" mpiexec -n 3 ./pi
 run 0 mpicxx "${c_options[@]}" -Wall -Wextra -Werror -x c++ "$SRCDIR/examples/ring.c" -o ring
 prints "The token came back as 10" mpiexec -n 5 ./ring
 
+for alias in mpic++ mpiCC; do
+    prints "c++ -I$include" $alias -compile-info
+done
+prints "cc -I$include/mpi_abi $link -lmpi_abi" mpicc -mpi-abi -show
+prints "c++ -I$include/mpi_abi $link -lmpi_abi" mpicxx_abi -show
+run 0 mpicc -mpi-abi "${c_options[@]}" -Wall -Wextra -Werror "$SRCDIR/examples/ring.c" -o ring
+prints "The token came back as 10" mpiexec -n 5 ./ring
+run 0 ldd ./ring
+output_has "libmpi_abi.so.1 => $lib/"
+run 0 env PKG_CONFIG_LIBDIR="$lib/pkgconfig" pkg-config --cflags --libs mpi_abi
+output_has "include/mpi_abi "
+output_has -lmpi_abi
+
 for package in meridian-mpi mpi mpi-cxx mpich mpi-c; do
     run 0 env PKG_CONFIG_LIBDIR="$lib/pkgconfig" pkg-config --cflags --libs $package
     output_has "$scratch/plain"

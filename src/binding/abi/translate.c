@@ -97,15 +97,6 @@ void MPIA_status_copy_out(MPIA_Status *to, const MPI_Status *from)
 
 /* Arrays */
 
-void MPIA_array_reserve(MPIA_Array *array, const void *given, MPI_Count length, size_t item_bytes)
-{
-    array->length = given && length > 0 ? MPIU_MIN(length, INT32_MAX) : 0;
-    array->items = given ? array->few : NULL;
-    array->on_heap = array->length * item_bytes > sizeof array->few;
-    if (unlikely(array->on_heap) && !(array->items = malloc(array->length * item_bytes)))
-        MPIR_fatal("no memory to translate an array of %zu elements", array->length);
-}
-
 void MPIA_ints_clear(MPIA_Array *array)
 {
     int *items = array->items;
@@ -128,28 +119,12 @@ void MPIA_ints_out(int to[], const MPIA_Array *from, int (*translate)(int))
             to[i] = translate(items[i]);
 }
 
-void MPIA_handles_in(MPIA_Array *to, const MPIA_Handle from[])
-{
-    int *items = to->items;
-    for (size_t i = 0; i < to->length; i++)
-        items[i] = MPIA_handle_in(from[i]);
-}
-
 void MPIA_handles_out(MPIA_Handle to[], const MPIA_Array *from)
 {
     const int *items = from->items;
     for (size_t i = 0; i < from->length; i++)
         if (items[i] != MPIA_UNSET)
             to[i] = MPIA_handle_out(items[i]);
-}
-
-/* All that a call does to a request's handle is to make it null. */
-void MPIA_requests_out(MPIA_Handle to[], const MPIA_Array *from)
-{
-    const int *items = from->items;
-    for (size_t i = 0, length = from->length; i < length; i++)
-        if (items[i] == MPI_REQUEST_NULL)
-            to[i] = ABI_REQUEST_NULL;
 }
 
 void MPIA_statuses_clear(MPIA_Array *array)

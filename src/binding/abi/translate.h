@@ -127,7 +127,15 @@ typedef struct {
     __attribute__((cleanup(MPIA_array_free))) MPIA_Array name; \
     MPIA_array_reserve(&(name), given, length, sizeof(type))
 
-void MPIA_array_reserve(MPIA_Array *array, const void *given, MPI_Count length, size_t item_bytes);
+MPIU_INLINE void MPIA_array_reserve(MPIA_Array *array, const void *given, MPI_Count length,
+                                    size_t item_bytes)
+{
+    array->length = given && length > 0 ? MPIU_MIN(length, INT32_MAX) : 0;
+    array->items = given ? array->few : NULL;
+    array->on_heap = array->length * item_bytes > sizeof array->few;
+    if (unlikely(array->on_heap) && !(array->items = malloc(array->length * item_bytes)))
+        MPIR_fatal("no memory to translate an array of %zu elements", array->length);
+}
 
 MPIU_INLINE void MPIA_array_free(MPIA_Array *array)
 {
@@ -138,9 +146,25 @@ MPIU_INLINE void MPIA_array_free(MPIA_Array *array)
 void MPIA_ints_clear(MPIA_Array *array);
 void MPIA_ints_in(MPIA_Array *to, const int from[], int (*translate)(int));
 void MPIA_ints_out(int to[], const MPIA_Array *from, int (*translate)(int));
-void MPIA_handles_in(MPIA_Array *to, const MPIA_Handle from[]);
+
+static inline void MPIA_handles_in(MPIA_Array *to, const MPIA_Handle from[])
+{
+    int *items = to->items;
+    for (size_t i = 0; i < to->length; i++)
+        items[i] = MPIA_handle_in(from[i]);
+}
+
 void MPIA_handles_out(MPIA_Handle to[], const MPIA_Array *from);
-void MPIA_requests_out(MPIA_Handle to[], const MPIA_Array *from);
+
+/* All that a call does to a request's handle is to make it null. */
+MPIU_INLINE void MPIA_requests_out(MPIA_Handle to[], const MPIA_Array *from)
+{
+    const int *items = from->items;
+    for (size_t i = 0, length = from->length; i < length; i++)
+        if (items[i] == MPI_REQUEST_NULL)
+            to[i] = ABI_REQUEST_NULL;
+}
+
 void MPIA_statuses_clear(MPIA_Array *array);
 void MPIA_statuses_out(MPIA_Status to[], const MPIA_Array *from);
 

@@ -107,8 +107,8 @@ class Translation:
         name = p.name
         if p.is_array:
             self.before.append(f"MPIA_ARRAY({name}_, {name}, {self.length(p)}, MPI_Status);")
-            self.before.append(f"MPIA_statuses_clear(&{name}_);")
-            self.after.append(f"MPIA_statuses_out({name}, &{name}_);")
+            self.before.append(f"if ({name}) MPIA_statuses_clear(&{name}_);")
+            self.after.append(f"if ({name}) MPIA_statuses_out({name}, &{name}_);")
             return f"{name} ? {name}_.items : MPI_STATUSES_IGNORE"
         if p.direction == "out":
             self.before.append(f"MPI_Status {name}_ = MPIA_STATUS_UNSET;")

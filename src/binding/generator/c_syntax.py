@@ -46,14 +46,13 @@ def declaration(p: Parameter, large: bool) -> str:
     return declare(declare(c_type, "*") if is_pointer(p) else c_type, p.name)
 
 
-def call(start: str, arguments: list[str], end: str = "", indent: str = "") -> str:
+def call(start: str, arguments: list[str], end: str = "", columns: int = COLUMNS) -> str:
     """`start(arguments)end`, broken between arguments to fit the line."""
     line = ", ".join(argument.replace(" ", "\0") for argument in arguments)
     wrapped = textwrap.fill(
         f"{start.replace(' ', chr(0))}({line}){end}",
-        COLUMNS,
-        initial_indent=indent,
-        subsequent_indent=indent + " " * 8,
+        columns,
+        subsequent_indent=" " * 8,
         break_long_words=False,
         break_on_hyphens=False,
     )
@@ -65,7 +64,9 @@ def return_type(procedure: Procedure) -> str:
     return returns.kind.c_type + " *" * returns.kind.indirect if returns else "int"
 
 
-def prototype(procedure: Procedure, large: bool, twin: str = "", end: str = "") -> str:
+def prototype(
+    procedure: Procedure, large: bool, twin: str = "", end: str = "", columns: int = COLUMNS
+) -> str:
     """The head of one form. `twin` is "P" for the profiling name."""
     c_type = return_type(procedure)
     parameters = [
@@ -73,4 +74,5 @@ def prototype(procedure: Procedure, large: bool, twin: str = "", end: str = "") 
         for p in procedure.parameters
         if large or "large_only" not in p.modifiers
     ]
-    return call(declare(c_type, twin + procedure.symbol(large)), parameters or ["void"], end)
+    start = declare(c_type, twin + procedure.symbol(large))
+    return call(start, parameters or ["void"], end, columns)
