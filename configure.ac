@@ -26,6 +26,29 @@ PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])
 
+dnl Not AC_PROG_FC, after which libtool spends seconds on a linker that nothing uses.
+AC_ARG_VAR([FC], [Fortran compiler: gfortran 8 or later, or "no" to leave Fortran out])
+AC_ARG_VAR([FCFLAGS], [Fortran compiler flags])
+wanted_fc=$FC
+AC_CHECK_TOOL([FC], [gfortran], [no])
+AC_MSG_CHECKING([whether to build the Fortran binding])
+cat >conftest.F90 <<'END'
+#if __GFORTRAN__ && __GNUC__ >= 8 && __SIZEOF_POINTER__ == 8
+integer, parameter :: default_kinds = 1 / merge(1, 0, kind(0) == 4 .and. kind(0.0) == 4)
+end
+#else
+#error
+#endif
+END
+AS_IF([test "$FC" != no && $FC $FCFLAGS -c conftest.F90 >&AS_MESSAGE_LOG_FD 2>&1],
+    [have_fortran=yes], [have_fortran=no FC=])
+rm -f conftest.F90 conftest.o
+AC_MSG_RESULT([$have_fortran])
+AS_IF([test "$have_fortran" = no && test "${wanted_fc:-no}" != no],
+    [AC_MSG_ERROR([FC must be gfortran 8 or later, for 64 bits, with its default kinds])])
+AM_CONDITIONAL([HAVE_FORTRAN], [test "$have_fortran" = yes])
+: "${FCFLAGS=-O2}"
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])

@@ -55,9 +55,10 @@ BINDING_OF_C = $(BINDING_SOURCES) \
 	src/binding/entry.c src/binding/entry.h
 libmpi_la_SOURCES = $(BINDING_OF_C) src/binding/dialect.c
 libmpi_la_LIBADD = libcore.la
-libmpi_la_LDFLAGS = -version-info 12 -export-symbols-regex '^(P?MPIX?_|MPIR_Dup_fn|MPIR_F08_)'
+libmpi_la_LDFLAGS = -version-info 12 -export-symbols-regex '^(P?MPIX?_|MPIR_Dup_fn|MPIR_F08_|MPIR_F_)'
 
 include src/binding/abi/Makefile.mk
+include src/binding/fortran/Makefile.mk
 
 libmpicxx_la_SOURCES = src/binding/no_cxx.c
 libmpicxx_la_LDFLAGS = -version-info 12

@@ -40,4 +40,13 @@ typedef struct {
     void (*reduce)(MPIR_Callback *callback, void *in, void *inout, void *count, int datatype);
     /* The user's value for an MPI_T_cb_safety. NULL if it is ours. */
     int (*spell_safety)(int safety);
+    /* The bytes of an attribute's value where that is an integer, as in Fortran; else 0. */
+    int integer_size;
 } MPIR_Dialect;
+
+/* Fortran calls the C functions, so that tools see its calls. It lends its dialect to this thread's
+ * next call on `subject`, a key or a callback, which leaves a tool's own calls alone. */
+void MPIR_dialect_lend(const MPIR_Dialect *dialect, intptr_t subject);
+
+/* The dialect that was lent for `subject`, else `own`. */
+const MPIR_Dialect *MPIR_dialect_take(intptr_t subject, const MPIR_Dialect *own);

@@ -81,6 +81,23 @@ int MPIR_Request_await(MPIR_Request *request, MPI_Status *status);
 /* Gives up a request. It is destroyed once it is complete or inactive. */
 int MPIR_Request_abandon(MPIR_Request *request);
 
+typedef enum {
+    MPIR_OBSERVED_STARTING, /* only if it is persistent */
+    MPIR_OBSERVED_DONE,     /* once for each start, before the program can learn of it */
+    MPIR_OBSERVED_GONE
+} MPIR_Observed;
+
+typedef struct MPIR_Observer {
+    /* Runs under the lock. The caller sets only this. */
+    void (*tell)(struct MPIR_Observer *observer, MPIR_Observed event);
+    MPIR_Request_ops ops;
+    const MPIR_Request_ops *kind;
+    bool active;
+} MPIR_Observer;
+
+/* For a new request, but not a generalised or partitioned one, which are known by their `ops`. */
+void MPIR_Request_observe(MPI_Request handle, MPIR_Observer *observer);
+
 /* After a call on requests has failed: a reference to the communicator to blame, or NULL. */
 MPIR_Comm *MPIR_Request_take_failed_comm(void);
 

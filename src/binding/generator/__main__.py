@@ -7,6 +7,7 @@ from .abi_entry import abi_source
 from .abi_values import values_header
 from .c_entry import chapter_source
 from .constants import read_constants
+from .fortran_modules import fortran_outputs
 from .headers import c_headers
 from .source import TableError
 from .table import read_chapter
@@ -23,6 +24,7 @@ def generate(top: Path, version: str) -> dict[str, str]:
     outputs["src/binding/generated/abi.c"] = abi_source(chapters)
     outputs["src/binding/generated/abi_values.h"] = values_header(constants)
     outputs |= c_headers(top, version, constants, chapters)
+    outputs |= fortran_outputs(top, constants, chapters)
     return outputs
 
 

@@ -3,6 +3,7 @@ libcore_la_SOURCES += src/mpir/attr.h src/mpir/counts.h src/mpir/dialect.h src/m
 	src/mpir/env/abi.c \
 	src/mpir/env/attr.c \
 	src/mpir/env/env.c \
+	src/mpir/env/dialect.c \
 	src/mpir/env/errhandler.c \
 	src/mpir/env/error_code.c \
 	src/mpir/env/info.c \

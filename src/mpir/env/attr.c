@@ -31,6 +31,10 @@ struct MPIR_Attribute {
     Keyval *keyval;
     void *value;
     const MPIR_Dialect *dialect; /* that set the value, which decides how others read it */
+    union {
+        MPI_Fint narrow;
+        MPI_Aint wide;
+    } integer; /* where C finds a value that Fortran set */
     bool leaving;
 };
 
@@ -94,6 +98,7 @@ static int create_keyval(MPIR_Owner_kind kind, MPIR_Callback *copy, MPIR_Callbac
     Keyval *keyval = MPIU_pool_take(&keyval_pool);
     if (!keyval)
         return MPIR_Error(MPI_ERR_NO_MEM, "no memory for another attribute key");
+    dialect = MPIR_dialect_take((intptr_t)copy, dialect);
     *keyval = (Keyval){keyval->object, kind, copy, erase, state, dialect};
     *key = MPIU_handle_give(&keyval->object);
     return MPI_SUCCESS;
@@ -122,12 +127,28 @@ static MPIR_Attribute *find_staying(MPIR_Attribute *list, const Keyval *keyval)
     return list;
 }
 
+static int integer_size(const MPIR_Dialect *dialect)
+{
+    return dialect ? dialect->integer_size : 0;
+}
+
+/* Fortran reads any value as an integer. C reads an integer from Fortran through a pointer. */
+static void *value_for(const MPIR_Dialect *reader, MPIR_Attribute *attribute)
+{
+    bool by_pointer = integer_size(attribute->dialect) && !integer_size(reader);
+    return by_pointer ? &attribute->integer : attribute->value;
+}
+
 static int add(MPIR_Attribute **list, Keyval *keyval, void *value, const MPIR_Dialect *dialect)
 {
     MPIR_Attribute *attribute = malloc(sizeof *attribute);
     if (!attribute)
         return MPIR_Error(MPI_ERR_NO_MEM, "no memory for another attribute");
     *attribute = (MPIR_Attribute){.keyval = keyval, .value = value, .dialect = dialect};
+    if (integer_size(dialect) == sizeof(MPI_Fint))
+        attribute->integer.narrow = (MPI_Fint)(MPI_Aint)value;
+    else
+        attribute->integer.wide = (MPI_Aint)value;
     MPIU_object_hold(&keyval->object);
     DL_PREPEND(*list, attribute);
     return MPI_SUCCESS;
@@ -148,9 +169,10 @@ static int erase(int owner, MPIR_Attribute **list, MPIR_Attribute *attribute)
     const Keyval *keyval = attribute->keyval;
     if (keyval->erase) {
         attribute->leaving = true;
+        void *value = value_for(keyval->dialect, attribute);
         MPID_unlock();
         int err = keyval->dialect->delete_attribute(keyval->erase, owner, keyval->object.handle,
-                                                    attribute->value, keyval->state);
+                                                    value, keyval->state);
         MPID_lock();
         attribute->leaving = false;
         MPIR_TRY(err);
@@ -174,17 +196,22 @@ void MPIR_attributes_discard(MPIR_Attribute **list)
 
 static int copy_one(int owner, MPIR_Attribute *from, Keyval *keyval, MPIR_Attribute **to)
 {
-    const MPIR_Attribute *attribute = find_staying(from, keyval);
+    MPIR_Attribute *attribute = find_staying(from, keyval);
     if (!attribute || !keyval->copy)
         return MPI_SUCCESS;
 
-    void *value = attribute->value, *copy = NULL;
+    const MPIR_Attribute original = *attribute;
+    void *value = value_for(keyval->dialect, attribute), *copy = NULL;
     int keep = false;
     MPID_unlock();
     int err = keyval->dialect->copy_attribute(keyval->copy, owner, keyval->object.handle,
                                               keyval->state, value, &copy, &keep);
     MPID_lock();
-    return err || !keep ? err : add(to, keyval, copy, keyval->dialect);
+    if (err || !keep)
+        return err;
+    /* A plain duplicate reads as its original does, and must not point into it. */
+    return copy == value ? add(to, keyval, original.value, original.dialect)
+                         : add(to, keyval, copy, keyval->dialect);
 }
 
 int MPIR_attributes_copy(int owner, MPIR_Attribute **from, MPIR_Attribute **to)
@@ -215,6 +242,7 @@ static int set_attr(Owner owner, int key, void *value, const MPIR_Dialect *diale
 {
     Keyval *keyval;
     MPIR_TRY(find_keyval(key, owner.kind, &keyval));
+    dialect = MPIR_dialect_take(key, dialect);
     MPIU_object_hold(&keyval->object); /* the old value may be all that keeps it */
     int err = erase(owner.handle, owner.list, find_staying(*owner.list, keyval));
     if (!err)
@@ -230,7 +258,7 @@ static int get_attr(Owner owner, int key, void **value, int *flag)
     MPIR_Attribute *attribute;
     DL_SEARCH_SCALAR(*owner.list, attribute, keyval, keyval);
     if (attribute)
-        *value = attribute->value;
+        *value = value_for(MPIR_dialect_take(key, NULL), attribute);
     *flag = attribute != NULL;
     return MPI_SUCCESS;
 }

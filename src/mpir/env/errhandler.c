@@ -85,7 +85,7 @@ static int create(MPIR_Owner_kind kind, MPIR_Callback *function, const MPIR_Dial
         return MPIR_Error(MPI_ERR_NO_MEM, "no memory for another error handler");
     errhandler->kind = kind;
     errhandler->function = function;
-    errhandler->dialect = dialect;
+    errhandler->dialect = MPIR_dialect_take((intptr_t)function, dialect);
     *out = errhandler;
     return MPI_SUCCESS;
 }

@@ -6,6 +6,7 @@ libcore_la_SOURCES += \
 	src/mpir/pt2pt/exchange.c \
 	src/mpir/pt2pt/generalized.c \
 	src/mpir/pt2pt/internal.h \
+	src/mpir/pt2pt/observed.c \
 	src/mpir/pt2pt/partitioned.c \
 	src/mpir/pt2pt/persistent.c \
 	src/mpir/pt2pt/probe.c \

@@ -15,7 +15,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 mkdir -p top/src/binding/api
 ln -s "$SRCDIR/include" top/include
-ln -s "$SRCDIR/src/binding/constants.def" top/src/binding/
+ln -s "$SRCDIR"/src/binding/{constants.def,fortran} top/src/binding/
 
 generate() {
     printf '# A table\n%s\n' "$1" >top/src/binding/api/one.def

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Programs of all three kinds that were built with Debian's MPICH run on our libraries.
+command -v mpifort.mpich >/dev/null || exit 77
+[[ $CFLAGS != *-fsanitize* ]] || exit 77 # the programs lack the sanitizer's runtime
+# shellcheck source=common.sh
+source "$SRCDIR/test/fortran/common.sh"
+
+try header.f mpifort.mpich
+try module.f90 mpifort.mpich
+try f08.F90 mpifort.mpich -DMPICH_4
+try sections.f90 mpifort.mpich
+
+echo "== They loaded our libraries"
+loaded=$(LD_LIBRARY_PATH=$STAGED/lib ldd ./program | awk '/libmpi/ { print $3 }')
+[[ $loaded == *libmpichfort* ]]
+diff <(grep -v "^$STAGED/" <<<"$loaded") /dev/null
+
+echo "== Every procedure of the standard has each name that it has there"
+names() {
+    nm -D --defined-only "$1" | awk '{ print $3 }' | LC_ALL=C sort
+}
+theirs=$(ldd ./program | awk '/libmpichfort/ { print $3 }')
+diff /dev/null <(LC_ALL=C comm -23 <(names "$theirs") <(names "$STAGED/lib/libmpifort.so.12") |
+    grep -iE '^p?mpir?_[a-z]{2}' | grep -viE 'delete_error|^MPI_Status_[cf]')
