@@ -5,10 +5,10 @@ command -v mpifort.mpich >/dev/null || exit 77
 # shellcheck source=common.sh
 source "$SRCDIR/test/fortran/common.sh"
 
-try header.f mpifort.mpich
-try module.f90 mpifort.mpich
+try header.f mpifort.mpich -w
+try module.f90 mpifort.mpich -w
 try f08.F90 mpifort.mpich -DMPICH_4
-try sections.f90 mpifort.mpich
+try sections.f90 mpifort.mpich -w
 
 echo "== They loaded our libraries"
 loaded=$(LD_LIBRARY_PATH=$STAGED/lib ldd ./program | awk '/libmpi/ { print $3 }')
@@ -21,4 +21,4 @@ names() {
 }
 theirs=$(ldd ./program | awk '/libmpichfort/ { print $3 }')
 diff /dev/null <(LC_ALL=C comm -23 <(names "$theirs") <(names "$STAGED/lib/libmpifort.so.12") |
-    grep -iE '^p?mpir?_[a-z]{2}' | grep -viE 'delete_error|^MPI_Status_[cf]')
+    grep -iE '^p?mpir?_[a-z]{2}' | grep -viE 'delete_error|^P?MPI_Status_[cf][0-9]+[cf][0-9]*$')

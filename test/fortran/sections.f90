@@ -72,7 +72,7 @@ contains
   end subroutine
 
   subroutine long_and_odd
-    real(8) :: x(2, 5000)
+    real(8), save :: x(2, 5000)
     character(3) :: words(4)
     x(1, :) = [(i, i = 1, 5000)]
     x(2, :) = 0

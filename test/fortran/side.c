@@ -1,4 +1,5 @@
-/* The C side of the Fortran tests: a tool that counts calls, and a user of attributes. */
+/* The C side of the Fortran tests: a tool that counts calls, and a user of attributes. Handles are
+ * not converted, since Debian's MPICH, which links this too, has only macros for that. */
 #include <mpi.h>
 
 static int barriers, attribute_calls;
@@ -33,13 +34,13 @@ void c_reads_(const MPI_Fint *comm, const int *key, const int *bytes, MPI_Aint *
 {
     void *pointer;
     int found;
-    MPI_Comm_get_attr(MPI_Comm_f2c(*comm), *key, &pointer, &found);
+    MPI_Comm_get_attr(*comm, *key, &pointer, &found);
     *value = !found ? -1 : *bytes == sizeof(int) ? *(int *)pointer : *(MPI_Aint *)pointer;
 }
 
 void c_sets_(const MPI_Fint *comm, const int *key, void *address)
 {
-    PMPI_Comm_set_attr(MPI_Comm_f2c(*comm), *key, address);
+    PMPI_Comm_set_attr(*comm, *key, address);
 }
 
 void c_makes_key_(int *key)
@@ -49,7 +50,7 @@ void c_makes_key_(int *key)
 
 void c_waits_(const MPI_Fint *request)
 {
-    MPI_Request handle = MPI_Request_f2c(*request);
+    MPI_Request handle = *request;
     MPI_Wait(&handle, MPI_STATUS_IGNORE);
 }
 
