@@ -188,14 +188,11 @@ typedef struct {
 /* The address to give C for any array. `items` may be NULL. */
 void *MPIF_section(MPIF_Call *call, const MPIF_Array *array, int use, MPIF_Items *items);
 
-/* The same, without a call for scalars and plain vectors. */
-MPIU_INLINE void *MPIF_hot_section(MPIF_Call *call, const MPIF_Array *array, int use,
-                                   MPIF_Items *items)
+/* A quick test that finds scalars and contiguous vectors. */
+MPIU_INLINE bool MPIF_is_plain(const MPIF_Array *array)
 {
-    if (array->rank == 0 || (array->rank == 1 && array->dims[0].stride == 1 &&
-                             array->span == (ptrdiff_t)array->element_bytes))
-        return MPIF_f08_buffer(array->base);
-    return MPIF_section(call, array, use, items);
+    return array->rank == 0 || (array->rank == 1 && array->dims[0].stride == 1 &&
+                                array->span == (ptrdiff_t)array->element_bytes);
 }
 
 /* ---- Callbacks and attributes */

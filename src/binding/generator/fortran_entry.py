@@ -26,6 +26,8 @@ SPECIAL = {
     "weights": "MPIF_weights",
     "write_conversion_fn": "MPIF_conversion",
 }
+# Calls whose buffers are just places, or the single items there.
+PLACE_ONLY = {"Compare_and_swap", "Fetch_and_op", "Free_mem", "Get_address", "Win_detach"}
 # Strings whose leading blanks count.
 VERBATIM = {"comm_name", "string", "type_name", "win_name"}
 # The function that converts each list of strings, and what it takes besides the list.
@@ -41,11 +43,11 @@ SUBJECTS = ("dtype_file_extent_fn", "copy_fn", "copy_attr_fn", "errhandler_fn", 
 
 
 class Entry:
-    def __init__(self, form: Form) -> None:
+    def __init__(self, form: Form, plain: bool = False) -> None:
         self.form = form
+        self.plain = plain  # serves only contiguous buffers, and hands others on
         self.before: list[str] = []
-        self.after: list[str] = []  # always
-        self.after_success: list[str] = []
+        self.after: list[str] = []
         # C arguments that were settled along with another one.
         self.settled: dict[str, str] = {}
         self.found = " && *flag" if form.find("flag") else ""
@@ -53,6 +55,10 @@ class Entry:
     def local(self, p: Parameter, c_type: str, value: str) -> str:
         self.before.append(f"{c_type} {p.name}_ = {value};")
         return f"{p.name}_"
+
+    def on_success(self, statement: str, condition: str = "") -> None:
+        """A call with a flag has results only if it sets that."""
+        self.after += [f"if (!code{self.found}{condition})", f"    {statement}"]
 
     def items(self, p: Parameter) -> str:
         """The address of the count and datatype that belong to this buffer alone, or NULL."""
@@ -68,31 +74,28 @@ class Entry:
 
     def section(self, p: Parameter) -> str:
         form = self.form
-        # These name a place, or the single item that is there.
-        if form.name in ("Get_address", "Free_mem", "Win_detach", "Fetch_and_op",
-                         "Compare_and_swap") or form.name.endswith("_end"):  # fmt: skip
+        if self.plain or form.name in PLACE_ONLY or form.name.endswith("_end"):
             return f"MPIF_f08_buffer({p.name}->base)"
         uses = ["MPIF_WRITES"] * (p.direction != "in")
         if form.is_later():
             uses.append("MPIF_UNTIL_LATER")
         elif form.find("request"):
             uses.append("MPIF_UNTIL_REQUEST")
-        function = "MPIF_hot_section" if "hot" in form.procedure.flags else "MPIF_section"
         arguments = f"&call, {p.name}, {' | '.join(uses) or 0}, {self.items(p)}"
-        return self.local(p, "void *", f"{function}({arguments})")
+        return self.local(p, "void *", f"MPIF_section({arguments})")
 
     def buffer(self, p: Parameter) -> str:
         address = self.section(p) if self.form.f08 else f"MPIF_buffer({p.name})"
-        return f"MPIF_attached({address})" if p.name == "buffer" and p.kind_name == "bytes" else address
+        attached = p.name == "buffer" and p.kind_name == "bytes"
+        return f"MPIF_attached({address})" if attached else address
 
     def string(self, p: Parameter) -> str:
         text = f"{p.name}, {p.name}_length"
         if p.direction != "in":
             self.before.append(f"char {p.name}_[MPIF_LONGEST];")
             room = next((q.name for q in self.form.parameters if q.name in STRING_ROOM), None)
-            wanted = f"{room}_given > 0" if room else "true"
-            self.after_success.append(f"if ({wanted}{self.found})")
-            self.after_success.append(f"    MPIF_give_string({text}, {p.name}_);")
+            wanted = f" && {room}_given > 0" if room else ""
+            self.on_success(f"MPIF_give_string({text}, {p.name}_);", wanted)
             return f"{p.name}_"
         if p.name in STRING_LISTS:
             function, more = STRING_LISTS[p.name]
@@ -104,7 +107,7 @@ class Entry:
     def string_room(self, p: Parameter) -> str:
         name = p.name
         self.before.append(f"int {name}_given = *{name};")
-        self.after_success += [f"if (true{self.found})", f"    *{name} = {name}_ - 1;"]
+        self.on_success(f"*{name} = {name}_ - 1;")
         room = f"*{name} > 0 ? MPIU_MIN(*{name}, MPIF_LONGEST - 1) + 1 : *{name}"
         return "&" + self.local(p, "int", room)
 
@@ -115,16 +118,16 @@ class Entry:
         value = "MPI_FILE_NULL" if p.direction == "out" else f"PMPI_File_f2c(*{p.name})"
         return "&" + self.local(p, "MPI_File", value)
 
-    def output(self, p: Parameter, c_type: str, value: str, condition: str = "") -> str:
+    def output(self, p: Parameter, c_type: str, value: str) -> str:
         """An output that C stores in a local of another type."""
-        self.after_success += [f"if (true{condition})", f"    *{p.name} = {value};"]
+        self.on_success(f"*{p.name} = {value};")
         return "&" + self.local(p, c_type, "0")
 
     def attribute(self, p: Parameter) -> str:
         keyval = self.form.parameters[1].name
         if p.direction == "in":
             return f"(void *)(MPI_Aint)*{p.name}"
-        return self.output(p, "void *", f"MPIF_attribute(*{keyval}, {p.name}_)", self.found)
+        return self.output(p, "void *", f"MPIF_attribute(*{keyval}, {p.name}_)")
 
     def old_address(self, p: Parameter) -> str:
         if p.is_array:
@@ -166,7 +169,7 @@ class Entry:
             return self.string(p)
         if name in STRING_ROOM:
             return self.string_room(p)
-        if name in ("valuelen", "length") and p.direction == "in" and any(map(is_string, form.parameters)):
+        if (form.name, name) in (("Info_get", "valuelen"), ("Get_coll_protocol", "length")):
             return f"MPIU_MIN(*{name}, MPIF_LONGEST - 1)"
         if p.kind_name == "file":
             return self.file(p)
@@ -240,8 +243,6 @@ class Entry:
         self.lend_dialect()
         if any("&call" in line for line in self.before):
             c_call = self.guarded(c_call)
-        if self.after_success:
-            self.after += ["if (!code) {", *(f"    {line}" for line in self.after_success), "}"]
         finish = ["if (ierror)", "    *ierror = code;"]
         return [*self.before, f"int code = {c_call};", *self.after, *finish]
 
@@ -251,8 +252,22 @@ class Entry:
         parameters = [self.declaration(p) for p in form.parameters]
         parameters += ["MPI_Fint *ierror"] * form.has_ierror
         parameters += [f"size_t {p.name}_length" for p in form.parameters if is_string(p)]
-        head = call(f"static {returns.kind.c_type if returns else 'void'} @", parameters or ["void"])
-        return "\n".join([head, "{", *(f"    {line}" for line in self.statements(twin)), "}"])
+        c_type = returns.kind.c_type if returns else "void"
+        head = call(f"static MPIU_NOINLINE {c_type} @", parameters or ["void"])
+        lines = self.statements(twin)
+        if self.plain:
+            plain = [f"MPIF_is_plain({p.name})" for p in form.parameters if is_buffer(p)]
+            names = ", ".join([*(p.name for p in form.parameters), "ierror"])
+            lines[:0] = [f"if (unlikely(!({' && '.join(plain)})))", f"    return @_any({names});"]
+        return "\n".join([head, "{", *(f"    {line}" for line in lines), "}"])
+
+
+def definition(form: Form, twin: str) -> str:
+    """A hot call keeps what array sections need out of its way."""
+    general = Entry(form).function(twin)
+    if "hot" not in form.procedure.flags or "MPIF_section" not in general:
+        return general
+    return general.replace("@", "@_any") + "\n\n" + Entry(form, plain=True).function(twin)
 
 
 def symbols(form: Form, twin: str) -> list[str]:
@@ -277,7 +292,7 @@ def entry_source(groups: list[list[Form]], twin: str) -> str:
             blocks += [prototype(procedure, large, twin, ";") for large in procedure.widths]
         functions: dict[str, list[Form]] = {}
         for form in group:
-            functions.setdefault(Entry(form).function(twin), []).append(form)
+            functions.setdefault(definition(form, twin), []).append(form)
         for text, served in functions.items():
             name = "enter_" + served[0].specific(twin)
             aliases = [f"MPIF_ALIAS({name}, {s});" for form in served for s in symbols(form, twin)]

@@ -125,7 +125,7 @@ def intent_of(form: Form, p: Parameter) -> str:
     direction = {"Cancel": "in", "Type_commit": "inout"}.get(form.name, p.direction)
     if not form.f08 or (direction == "out" and p.name in NO_INTENT):
         return ""
-    # A result that the call may leave as it was must keep its value.
+    # Programs preset an attribute, and expect it to stay if none is found.
     if direction == "free" or (direction == "out" and p.kind_name == "attribute"):
         return ", intent(inout)"
     return f", intent({direction})"
@@ -138,9 +138,8 @@ def declaration(form: Form, p: Parameter) -> list[str]:
         blocks = not (form.is_later() or form.find("request") or form.name.endswith("_end"))
         attributes = ", intent(in)" * only_read + ", asynchronous" * (not blocks)
         return [f"type(*), dimension(..), target{attributes} :: {p.name}"]
-    if is_buffer(p) or p.name.startswith(("logical_t", "logical_f")) or (
-        p.name == "buffer_addr" and not form.f08
-    ):  # fmt: skip
+    unused = p.name == "buffer_addr" and not form.f08
+    if is_buffer(p) or unused or p.name in ("logical_true", "logical_false"):
         return [f"!GCC$ attributes no_arg_check :: {p.name}", f"type(*), target :: {p.name}(*)"]
     if p.kind_name == "callback":
         return [f"procedure({p.kind.c_type}) :: {p.name}" if form.f08 else f"external {p.name}"]
@@ -196,10 +195,11 @@ def fortran_outputs(top: Path, sections: list[Section], chapters: list[Chapter])
         return repeated((top / f"src/binding/fortran/{name}.in").read_text(encoding="utf-8"))
 
     names = template("names.h").replace("@constants@", header_constants(sections))
+    older, newer = interfaces(groups, f08=False), interfaces(groups, f08=True)
     texts = {
         "base.f90": template("base.f90").replace("@constants@", f08_constants(sections)),
-        "mpi.f90": template("mpi.f90").replace("@interfaces@", interfaces(groups, f08=False)),
-        "mpi_f08.f90": template("mpi_f08.f90").replace("@interfaces@", interfaces(groups, f08=True)),
+        "mpi.f90": template("mpi.f90").replace("@interfaces@", older),
+        "mpi_f08.f90": template("mpi_f08.f90").replace("@interfaces@", newer),
         "mpif.h": template("mpif.h"),
         "mpi_entries.c": entry_source(groups, ""),
         "pmpi_entries.c": entry_source(groups, "P"),
