@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -61,10 +62,13 @@ static int describe_process(MPIR_Info *info, int argc, char *const argv[])
     Value value;
     if (getcwd(value, sizeof value))
         MPIR_TRY(MPIR_Info_set(info, "wdir", value));
+    const char *size = getenv("PMI_SIZE"); /* most launchers say so before MPI has started */
     if (MPIR_runtime_active()) {
         snprintf(value, sizeof value, "%d", MPIU_job.size);
-        MPIR_TRY(MPIR_Info_set(info, "maxprocs", value));
+        size = value;
     }
+    if (size)
+        MPIR_TRY(MPIR_Info_set(info, "maxprocs", size));
     return MPIR_Info_set(info, "mpi_initial_errhandler", "mpi_errors_are_fatal");
 }
 
