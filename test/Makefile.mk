@@ -23,6 +23,7 @@ include test/mpi/binding/Makefile.mk
 include test/mpi/coll/Makefile.mk
 include test/mpi/comm/Makefile.mk
 include test/mpi/datatype/Makefile.mk
+include test/mpi/dynamic/Makefile.mk
 include test/mpi/env/Makefile.mk
 include test/mpi/machine/Makefile.mk
 include test/mpi/pt2pt/Makefile.mk

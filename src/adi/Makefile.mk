@@ -1,17 +1,23 @@
 libcore_la_SOURCES += \
 	src/adi/adi.h \
 	src/adi/fast_path.h \
+	src/adi/guest.c \
+	src/adi/guest.h \
 	src/adi/helper.c \
 	src/adi/helper.h \
 	src/adi/join.c \
 	src/adi/keymap.c \
 	src/adi/keymap.h \
+	src/adi/lifeline.c \
+	src/adi/lifeline.h \
 	src/adi/list.h \
 	src/adi/listen.c \
 	src/adi/lock.c \
 	src/adi/lock.h \
 	src/adi/match.c \
 	src/adi/match.h \
+	src/adi/meet.c \
+	src/adi/meet.h \
 	src/adi/memory.h \
 	src/adi/node.c \
 	src/adi/node.h \

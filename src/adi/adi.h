@@ -7,6 +7,7 @@
 #pragma once
 
 #include "adi/lock.h"
+#include "adi/meet.h"
 #include "adi/request.h"
 #include "adi/shm/lockbox.h"
 #include "util/torus.h"

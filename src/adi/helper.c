@@ -7,11 +7,10 @@
 #include "util/clock.h"
 #include "util/error.h"
 #include "util/settings.h"
+#include "util/thread.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -26,6 +25,7 @@ enum {
 MPID_Helper MPID_helper = {.start_at = SIZE_MAX};
 
 static pthread_t thread;
+static int64_t longest_nap;
 static int alarm_bell = -1; /* an eventfd, while the thread exists */
 static atomic_bool stopping, exiting, hurried, naps_long;
 static atomic_int sleepers;
@@ -35,10 +35,15 @@ typedef struct {
     int fabric; /* a descriptor that ends the nap, or -1 */
 } Nap;
 
+/* For callers without the lock. */
+static bool has_fabric(void)
+{
+    return __atomic_load_n(&MPID_placement.many_nodes, __ATOMIC_ACQUIRE);
+}
+
 static int64_t longer(int64_t nap)
 {
-    int64_t longest = MPID_waiting.crowded ? LONGEST_CROWDED_NAP : LONGEST_NAP;
-    return MPIU_MIN(MPIU_MAX(2 * nap, SHORTEST_NAP), longest);
+    return MPIU_MIN(MPIU_MAX(2 * nap, SHORTEST_NAP), longest_nap);
 }
 
 static void take_nap(Nap nap)
@@ -74,7 +79,7 @@ static void *help(void *unused)
     unsigned polls_seen = 0;
     for (Nap nap = {LONGEST_NAP, -1}; take_nap(nap), !stopping;) {
         unsigned polls = atomic_load_explicit(&MPID_helper.polls, memory_order_relaxed);
-        bool is_needed = sleepers ? MPID_placement.many_nodes : polls == polls_seen && !exiting;
+        bool is_needed = sleepers ? has_fabric() : polls == polls_seen && !exiting;
         bool is_hurried = atomic_exchange(&hurried, false);
         polls_seen = polls;
 
@@ -106,18 +111,22 @@ void MPID_helper_start(void)
     MPID_helper.start_at = SIZE_MAX;
     MPID_lock_expect_thread();
 
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    longest_nap = MPID_waiting.crowded ? LONGEST_CROWDED_NAP : LONGEST_NAP;
     stopping = false;
     alarm_bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    int failure = alarm_bell < 0 ? errno : pthread_create(&thread, NULL, help, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int failure = alarm_bell < 0 ? errno : MPIU_thread_start(&thread, "mpi-progress", help, NULL);
     if (failure)
         MPIR_fatal("cannot start the progress thread: %s (on one node, DCMF_INTERRUPTS=0 does "
                    "without it)",
                    strerror(failure));
-    pthread_setname_np(thread, "mpi-progress");
+}
+
+void MPID_helper_watch_fabric(void)
+{
+    if (!MPID_helper_is_running())
+        MPID_helper.start_at = 0;
+    MPID_helper_start();
+    __atomic_store_n(&MPID_placement.many_nodes, true, __ATOMIC_RELEASE);
 }
 
 bool MPID_helper_is_running(void)
@@ -157,6 +166,6 @@ void MPID_helper_hurry(void)
 void MPID_helper_stand_in(bool begins)
 {
     sleepers += begins ? 1 : -1;
-    if (begins && MPID_placement.many_nodes)
+    if (begins && has_fabric())
         eventfd_write(alarm_bell, 1);
 }

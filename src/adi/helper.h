@@ -25,6 +25,10 @@ MPIU_INLINE void MPID_helper_note_poll(void)
 /* With a fabric it starts at once. On one node it starts at the first transfer that needs it. */
 void MPID_helper_allow(void);
 MPIU_COLD void MPID_helper_start(void);
+
+/* The process has opened the fabric, after joining without. */
+void MPID_helper_watch_fabric(void);
+
 bool MPID_helper_is_running(void);
 void MPID_helper_stop(void);
 

@@ -4,11 +4,11 @@
  * between them they attach to it and publish their addresses; after the second they may send.
  */
 #include "adi/adi.h"
+#include "adi/guest.h"
 #include "adi/helper.h"
 #include "adi/node.h"
 #include "adi/wait.h"
 #include "pmi/pmi.h"
-#include "util/cpus.h"
 #include "util/error.h"
 #include "util/hash.h"
 #include "util/settings.h"
@@ -37,7 +37,7 @@ typedef struct {
 } Load;
 
 static bool job_is_crowded;
-static uint64_t contexts_minted;
+static uint64_t first_context, contexts_minted;
 static char *complaints; /* about this rank's settings */
 
 static int read_settings(void)
@@ -122,7 +122,9 @@ static int adapt_to_load(void)
     job_is_crowded = load.ranks > load.cpus;
     if (MPID_placement.host_leader != 0)
         MPIR_TRY(MPIU_pmi_get(MPID_placement.host_leader, "load", &load, sizeof load));
-    MPID_wait_configure(load.ranks > load.cpus, load.ranks > MPIU_cpu_quota());
+    MPID_placement.host_ranks = load.ranks;
+    MPID_placement.host_cpus = load.cpus;
+    node_adapt_to_load();
     return MPI_SUCCESS;
 }
 
@@ -131,16 +133,20 @@ static int offer(void)
     if (MPIU_job.rank == 0)
         MPIR_TRY(offer_terms());
     MPIR_TRY(offer_report());
+    MPIR_TRY(node_offer());
     MPIR_TRY(shm_offer());
     return MPID_placement.many_nodes ? ofi_offer() : MPI_SUCCESS;
 }
 
 static int attach(const Terms *terms)
 {
+    MPID_placement.job_key = terms->key;
+    first_context = MPIU_hash(0, terms->key) >> (1 + MPID_CONTEXT_FREE_BITS)
+                                                    << MPID_CONTEXT_FREE_BITS;
     MPIR_TRY(shm_attach());
     if (MPIU_job.rank == MPID_placement.host_leader)
         MPIR_TRY(count_load());
-    return MPID_placement.many_nodes ? ofi_attach(terms->key) : MPI_SUCCESS;
+    return MPID_placement.many_nodes ? ofi_attach() : MPI_SUCCESS;
 }
 
 static int join(void)
@@ -193,7 +199,8 @@ static void linger(void)
 
 void MPID_leave(void)
 {
-    if (MPID_placement.many_nodes && MPID_helper_is_running())
+    guests_leave();
+    if (MPID_torus.nodes > 1 && MPID_helper_is_running())
         linger();
     MPID_helper_stop();
     ofi_set_leaving(false); /* not before: the helper's last poll may find that peers have gone */
@@ -205,9 +212,11 @@ bool MPID_job_is_crowded(void)
     return job_is_crowded;
 }
 
+/* Each rank counts in a range of its own. A job's ranges begin at a random point of 2^61, so those
+ * of two jobs meet with a chance of about their ranks times a rank's ids in 2^60. */
 uint64_t MPID_context_mint(void)
 {
     const int counter_bits = 40;
-    return ((uint64_t)(MPIU_job.rank + 1) << counter_bits) +
+    return first_context + ((uint64_t)(MPIU_job.rank + 1) << counter_bits) +
            (contexts_minted++ << MPID_CONTEXT_FREE_BITS);
 }

@@ -23,6 +23,7 @@ typedef enum {
     MPID_PACKET_CANCELLED, /* send_ticket */
     MPID_PACKET_CREDIT,    /* bytes */
     MPID_PACKET_CALL,      /* an MPID_Call: envelope, bytes and both tickets; all its data */
+    MPID_PACKET_BYE,       /* the last on a link between jobs: see guest.h */
     MPID_PACKET_TRANSPORT  /* this and above: for the transport's own use */
 } MPID_Packet_kind;
 

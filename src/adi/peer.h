@@ -23,11 +23,24 @@ struct MPID_Peer {
     Ofi_link ofi;
 };
 
-/* By peer index; NULL until first use. */
+/* By peer index. A rank of the job has NULL until first use; guests follow the job's ranks. */
 MPIU_EXTERN MPID_Peer **MPID_peers;
 
 void MPID_peers_init(int64_t job_eager_limit);
 MPIU_COLD MPID_Peer *MPID_peer_connect(int index);
+
+/* All indices are below this. */
+int peer_indices(void);
+
+/* With no credit and no transport yet. */
+void peer_init(MPID_Peer *peer, int index);
+
+/* For guests. The lowest free index is taken, so that a group's are likely to be consecutive. */
+int peer_index_take(MPID_Peer *peer);
+void peer_index_give_back(int index);
+
+/* The credit that a process gives each sender, if its job has so many ranks. */
+int64_t peer_credit_share(int job_size);
 
 MPIU_INLINE MPID_Peer *MPID_peer(int index)
 {
@@ -39,7 +52,7 @@ MPIU_INLINE MPID_Peer *MPID_peer(int index)
 typedef struct {
     size_t short_limit; /* messages under this size are SHORT packets */
     size_t eager_limit;
-    size_t job_eager_limit; /* rank 0's, which no rank exceeds */
+    size_t job_eager_limit; /* rank 0's or a guest's, which no peer exceeds */
     int64_t first_credit;
     int64_t repay_at;
 } MPID_Flow;

@@ -1,5 +1,6 @@
 /* progress.c - one pass over everything that can move, and the receive that skips that pass. */
 #include "adi/adi.h"
+#include "adi/guest.h"
 #include "adi/node.h"
 #include "adi/wait.h"
 
@@ -80,8 +81,12 @@ static MPIU_NOINLINE void drain_queue(void)
     Ring_end *reader = &shm_receiver.queue;
     MPID_Room room;
     for (int budget = RING_SLOTS; budget && shm_peek(reader, &room); budget--) {
-        MPID_Peer *peer = MPID_peer((int)room.packet->from);
-        if (room.packet->kind < MPID_PACKET_TRANSPORT) {
+        uint32_t from = room.packet->from;
+        MPID_Peer *peer = likely(from < SHM_FROM_GUEST) ? MPID_peer((int)from)
+                                                        : guest_find_by_tag(from - SHM_FROM_GUEST);
+        if (unlikely(!peer)) {
+            shm_drop_queued(room.packet);
+        } else if (room.packet->kind < MPID_PACKET_TRANSPORT) {
             deliver(peer, reader, &room);
             shm_count_queued(&peer->shm);
         } else if (shm_take_notice(&peer->shm, room.packet)) {

@@ -2,6 +2,7 @@
 #include "adi/recv.h"
 
 #include "adi/adi.h"
+#include "adi/guest.h"
 #include "adi/memory.h"
 #include "adi/ticket.h"
 #include "pmi/pmi.h"
@@ -189,6 +190,9 @@ void recv_packet(MPID_Peer *peer, const MPID_Packet *packet, const char *data)
         message = match_find_ticket(peer, packet->send_ticket);
         if (message)
             refuse(message);
+        break;
+    case MPID_PACKET_BYE:
+        guest_take_bye(peer);
         break;
     case MPID_PACKET_CALL:
         recv_call(peer, packet, data);

@@ -142,6 +142,14 @@ static bool send_backlog(MPID_Peer *peer)
     return sent;
 }
 
+void send_in_turn(MPID_Peer *peer, MPID_Request *request)
+{
+    bool was_idle = list_is_empty(&peer->backlog);
+    backlog_append(peer, request);
+    if (was_idle)
+        send_backlog(peer);
+}
+
 bool send_backlogs(void)
 {
     bool sent = false;
@@ -209,10 +217,7 @@ MPIU_INLINE void start_send(MPID_Request *request, MPID_Peer *peer, MPID_Envelop
         request->send_ticket = ticket_issue(request);
     request->direct = !eager && peer->is_remote && ofi_fits_direct(buffer);
 
-    bool was_idle = list_is_empty(&peer->backlog);
-    backlog_append(peer, request);
-    if (was_idle)
-        send_backlog(peer);
+    send_in_turn(peer, request);
     if (unlikely(MPID_helper.start_at != SIZE_MAX) && (!eager || !list_is_empty(&peer->backlog)))
         MPID_helper_start();
 }

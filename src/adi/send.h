@@ -20,6 +20,9 @@ typedef struct {
 
 void send_control(MPID_Peer *peer, MPID_Control control);
 
+/* Sends a request's next packets after all that wait for the peer. */
+void send_in_turn(MPID_Peer *peer, MPID_Request *request);
+
 /* Sends what now fits. True if anything did. */
 bool send_backlogs(void);
 

@@ -52,3 +52,11 @@ void ticket_visit(void (*visit)(const MPID_Request *holder))
         if (tickets[ticket].holder)
             visit(tickets[ticket].holder);
 }
+
+uint32_t ticket_next(uint32_t ticket, const MPID_Peer *peer)
+{
+    while (++ticket < capacity)
+        if (ticket_holder(ticket, peer))
+            return ticket;
+    return 0;
+}

@@ -13,3 +13,6 @@ MPID_Request *ticket_holder(uint32_t ticket, const MPID_Peer *peer);
 MPID_Request *ticket_redeem(uint32_t ticket);
 
 void ticket_visit(void (*visit)(const MPID_Request *holder));
+
+/* The peer's next ticket after that one, or 0. Takes a search. */
+uint32_t ticket_next(uint32_t ticket, const MPID_Peer *peer);

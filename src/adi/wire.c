@@ -39,6 +39,14 @@ static bool may_answer(const MPID_Peer *peer, const MPID_Packet *packet)
     return packet->kind == MPID_PACKET_CANCELLED || send->next_packet == MPID_PACKET_MORE;
 }
 
+/* A guest's credit depends on its job, and it may repay for a link that has been closed since. */
+static bool may_repay(const MPID_Peer *peer, uint64_t bytes)
+{
+    const int64_t any_credit = INT64_C(1) << 48;
+    int64_t most = peer->ofi.guest_key ? any_credit : MPID_flow.first_credit;
+    return bytes <= (uint64_t)(most - peer->credit);
+}
+
 static bool is_allowed(const MPID_Peer *peer, const MPID_Packet *packet)
 {
     switch (packet->kind) {
@@ -62,7 +70,9 @@ static bool is_allowed(const MPID_Peer *peer, const MPID_Packet *packet)
     case MPID_PACKET_CANCEL:
         return packet->send_ticket;
     case MPID_PACKET_CREDIT:
-        return packet->bytes <= (uint64_t)(MPID_flow.first_credit - peer->credit);
+        return may_repay(peer, packet->bytes);
+    case MPID_PACKET_BYE:
+        return peer->ofi.guest_key;
     case MPID_PACKET_CALL:
         return true; /* its listener checks it */
     default:

@@ -15,7 +15,8 @@ static MPIR_Coll_state *state_create(const MPIR_Comm *comm)
     if (!comm->is_inter && !(layout = coll_layout_of(comm->group)))
         return NULL;
     Coll_shape shape = {comm->rank, comm->size, comm->is_inter ? comm->remote_size : 0,
-                        MPID_job_is_crowded(), layout ? layout->id : 0};
+                        !MPIR_Comm_spans_jobs(comm) && MPID_job_is_crowded(),
+                        layout ? layout->id : 0};
     MPIR_Coll_state *state = malloc(sizeof *state);
     if (state)
         *state =

@@ -206,9 +206,34 @@ Coll_layout *coll_layout_create(const MPIU_Torus *torus, const MPIR_Rank_map *ra
     return layout;
 }
 
+/* Jobs share no torus. Their nodes lie on a line, in the order of their first members. */
+static Coll_layout *create_across_jobs(const MPIR_Group *group)
+{
+    int most_nodes = 1;
+    for (int rank = 0; rank < group->size; rank++)
+        most_nodes = MPIU_MAX(most_nodes, MPID_peer_node(MPIR_Group_peer(group, rank)) + 1);
+    int *numbers = calloc(most_nodes, sizeof *numbers); /* from 1 */
+    MPIU_Torus line = {.ranks = -1, .sites = calloc(group->size, sizeof *line.sites)};
+    Coll_layout *layout = NULL;
+    if (numbers && line.sites) {
+        for (int rank = 0; rank < group->size; rank++) {
+            int *number = &numbers[MPID_peer_node(MPIR_Group_peer(group, rank))];
+            if (!*number)
+                *number = ++line.nodes;
+            line.sites[rank] = (MPIU_Site){*number - 1, {*number - 1}};
+        }
+        layout = coll_layout_create(&line, &(MPIR_Rank_map){.stride = 1}, group->size);
+    }
+    free(numbers);
+    free(line.sites);
+    return layout;
+}
+
 const Coll_layout *coll_layout_of(MPIR_Group *group)
 {
     if (!group->layout)
-        group->layout = coll_layout_create(&MPID_torus, &group->peers, group->size);
+        group->layout = group->has_guests
+                            ? create_across_jobs(group)
+                            : coll_layout_create(&MPID_torus, &group->peers, group->size);
     return group->layout;
 }

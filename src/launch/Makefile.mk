@@ -15,11 +15,13 @@ src_launch_mpiexec_SOURCES = \
 	src/launch/layout.c src/launch/layout.h \
 	src/launch/loop.c src/launch/loop.h \
 	src/launch/mpiexec.c \
+	src/launch/offspring.c src/launch/offspring.h \
 	src/launch/options.c src/launch/options.h \
 	src/launch/output.c src/launch/output.h \
 	src/launch/picture.c src/launch/picture.h \
 	src/launch/proxy.c src/launch/proxy.h \
 	src/launch/remote.c src/launch/remote.h \
+	src/launch/request.c src/launch/request.h \
 	src/launch/server.c src/launch/server.h \
 	src/launch/signals.c src/launch/signals.h \
 	src/launch/sink.c src/launch/sink.h \
@@ -34,8 +36,8 @@ src_launch_mpiexec_SOURCES = \
 	src/launch/text.c src/launch/text.h \
 	src/launch/tree.c src/launch/tree.h \
 	src/launch/values.c src/launch/values.h \
-	src/pmi/mapping.c src/pmi/wire.c
-# Flags of its own give it its own objects for those two, so it builds without the library.
+	src/pmi/mapping.c src/pmi/wire.c src/util/descriptor.c
+# Flags of its own give it its own objects for those three, so it builds without the library.
 src_launch_mpiexec_CFLAGS = $(AM_CFLAGS)
 src_launch_mpiexec_LDADD = $(HWLOC_LIBS)
 

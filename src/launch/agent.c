@@ -121,6 +121,11 @@ static void on_failed(int rank, int status, const char *what)
     tell_text((Frame){FRAME_RANK_FAILED, .rank = rank, .number = status}, what);
 }
 
+static void on_offspring_failed(int status)
+{
+    tell((Frame){FRAME_OFFSPRING_FAILED, .number = status});
+}
+
 static void on_ended(int rank, int wait_status, Phase phase)
 {
     tell((Frame){FRAME_RANK_ENDED, .rank = rank, .number = wait_status, .detail = phase});
@@ -151,6 +156,7 @@ static void start_ranks(void)
                                   .entered_barrier = on_entered_barrier,
                                   .standstill = on_standstill,
                                   .failed = on_failed,
+                                  .offspring_failed = on_offspring_failed,
                                   .ended = on_ended,
                                   .finished = on_finished};
     umask(description.umask);

@@ -5,6 +5,7 @@
 #include "launch/loop.h"
 #include "launch/output.h"
 #include "launch/remote.h"
+#include "launch/request.h"
 #include "launch/signals.h"
 #include "launch/tree.h"
 #include "pmi/wire.h"
@@ -292,6 +293,7 @@ int controller_run(Job *given_job)
                                   .standstill = deadlock_take_record,
                                   .failed = on_failed,
                                   .host_failed = on_host_failed,
+                                  .offspring_failed = record_status,
                                   .ended = on_ended,
                                   .finished = on_finished};
     static Timer time_limit = {.expired = run_out_of_time};
@@ -299,6 +301,7 @@ int controller_run(Job *given_job)
     orders = job_is_local(job) ? &proxy_orders : &remote_orders;
     loop_start();
     signals_start(on_signal);
+    request_watch();
     given_job->name = formatted(MPIU_WIRE_OUR_STORE "%d", getpid());
     given_job->merge_output = output_start(job, orders->pause_output);
     if (job->time_limit)
@@ -308,6 +311,7 @@ int controller_run(Job *given_job)
 
     run_until(processes_are_gone);
     run_until(output_is_written);
+    request_answer(outcome.status, outcome.message);
     say_last_words();
     run_until(output_is_written);
     run_until(tree_is_gone);

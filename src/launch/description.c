@@ -123,6 +123,8 @@ static void code_job(Codec *codec, Job *job)
     code_placement(codec, &job->placement);
     code_launcher(codec, &job->launcher);
     code_strings(codec, &job->hosts, 1);
+    code_strings(codec, &job->spawn_options, 0);
+    job->next_slot = code_number(codec, job->next_slot, 0, RANKS_MAX);
     job->mapping = code_string(codec, job->mapping);
     job->merge_output = code_number(codec, job->merge_output, 0, 1);
 }

@@ -114,9 +114,9 @@ pid_t family_fork(int rank)
         return child;
 
     setpgid(child, child); /* on both sides, as either may run first */
-    if (child) {
+    if (child && rank != FAMILY_NO_RANK) {
         members[rank] = (Member){.group = child, .running = true};
-    } else {
+    } else if (!child) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() != self)
             _exit(STATUS_FAILED);
@@ -124,24 +124,26 @@ pid_t family_fork(int rank)
     return child;
 }
 
-bool family_reap(int *rank, int *status)
+pid_t family_reap(int *rank, int *status)
 {
-    for (pid_t child; (child = waitpid(-1, status, WNOHANG)) > 0;) {
+    pid_t child = waitpid(-1, status, WNOHANG);
+    if (child > 0) {
+        *rank = FAMILY_NO_RANK;
         if (child == keeper)
             keeper = 0;
         for (int i = 0; i < member_count; i++) {
             if (members[i].running && members[i].group == child) {
                 members[i].running = false;
                 *rank = i;
-                return true;
             }
         }
+        return child;
     }
 
     for (int i = 0; i < member_count; i++)
         if (!members[i].running && members[i].group && kill(-members[i].group, 0) < 0)
             members[i].group = 0;
-    return false;
+    return 0;
 }
 
 void family_signal(int signal)

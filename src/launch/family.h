@@ -16,11 +16,15 @@
 /* Ranks are numbered within the host. Call before opening pipes, or the keeper holds them open. */
 void family_start(int ranks);
 
-/* fork, for a rank. */
+enum {
+    FAMILY_NO_RANK = -1
+};
+
+/* fork, for a rank or another child that must not outlive mpiexec. */
 pid_t family_fork(int rank);
 
-/* Collects the dead until one is a rank, and gives it with its wait status. False when done. */
-bool family_reap(int *rank, int *status);
+/* Collects a dead child, with its rank or FAMILY_NO_RANK and its wait status. 0 when done. */
+pid_t family_reap(int *rank, int *status);
 
 /* SIGKILL also goes to orphans outside the groups. Their death makes new orphans, so repeat it. */
 void family_signal(int signal);

@@ -47,6 +47,7 @@ static const struct {
     [FRAME_RANK_ENDED] = {GOING_UP, .has_rank = true, .number_max = UINT16_MAX,
                           .detail_max = PHASE_FINALIZED},
     [FRAME_HOST_FAILED] = {GOING_UP, DATA_TEXT, .number_max = UINT8_MAX, .detail_max = RANKS_MAX},
+    [FRAME_OFFSPRING_FAILED] = {GOING_UP, .number_max = UINT8_MAX},
     [FRAME_FINISHED] = {GOING_UP},
     [FRAME_STANDSTILL] = {GOING_UP, DATA_BYTES, .has_rank = true},
     [FRAME_DESCRIBE] = {GOING_DOWN, .to_all = true},

@@ -43,6 +43,8 @@ typedef enum {
     FRAME_STANDSTILL, /* rank; data: its record */
 
     FRAME_DESCRIBE, /* down: asks for the records */
+
+    FRAME_OFFSPRING_FAILED, /* up; number: the exit status */
     FRAME_KINDS
 } Frame_kind;
 

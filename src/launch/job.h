@@ -84,6 +84,11 @@ typedef struct {
     int time_limit;              /* in seconds, or 0; not told to proxies */
     const char *time_limit_name; /* of the option or variable */
     Launcher launcher;
+
+    /* For the jobs that ranks spawn. */
+    Strings spawn_options; /* the hosts, and how to reach them */
+    int next_slot;         /* the first of those hosts' slots that this job leaves */
+    bool spawns_here;      /* they are all this host; not told to proxies */
 } Job;
 
 static inline bool job_is_local(const Job *job)

@@ -187,6 +187,25 @@ static int own_cpus(void)
     return sched_getaffinity(0, sizeof inherited, &inherited) == 0 ? CPU_COUNT(&inherited) : 0;
 }
 
+static void pass_hosts_on(const Layout *layout, Job *job)
+{
+    const Host_list *list = layout->common.count ? &layout->common : &layout->own[0];
+    Strings *options = &job->spawn_options;
+    job->spawns_here = job_is_local(job);
+    for (int i = 0; i < list->count; i++)
+        job->spawns_here &= host_is_this_one(list->entries[i].name);
+    for (const Host_entry *entry = list->entries; entry < list->entries + list->count; entry++) {
+        bool is_renamed = !job->spawns_here && host_is_this_one(entry->name);
+        char *name = is_renamed ? own_name() : formatted("%s", entry->name);
+        strings_append(options, formatted("-hosts=%s slots=%d", name, entry->slots));
+        free(name);
+    }
+    if (layout->ranks_per_host)
+        strings_append(options, formatted("-ppn=%d", layout->ranks_per_host));
+    if (layout->by_host)
+        strings_append(options, "--map-by=node");
+}
+
 void layout_apply(Layout *layout, Job *job)
 {
     bool first_has_own = layout->own[0].count, needs_common = false;
@@ -197,6 +216,7 @@ void layout_apply(Layout *layout, Job *job)
 
     job->this_host = -1;
     Round common = needs_common ? plan_round(&layout->common, layout) : (Round){0};
+    common.next = common.count ? layout->first_slot % common.count : 0;
     for (int i = 0; i < job->program_count; i++) {
         Program *program = &job->programs[i];
         Round own = layout->own[i].count ? plan_round(&layout->own[i], layout) : (Round){0};
@@ -210,7 +230,11 @@ void layout_apply(Layout *layout, Job *job)
     }
     if (job_is_local(job))
         job->universe_size = MPIU_MAX(job->universe_size, own_cpus());
+    if (layout->universe_size)
+        job->universe_size = layout->universe_size;
     job->universe_size = MPIU_MAX(job->universe_size, job->size);
+    job->next_slot = common.count ? common.next % common.count : job->programs[0].ranks;
+    pass_hosts_on(layout, job);
     free(common.slots);
     job->mapping = describe_mapping(job);
 }

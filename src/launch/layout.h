@@ -8,6 +8,8 @@ typedef struct {
     Host_list *own;     /* by program */
     int ranks_per_host; /* in place of the slots; 0 if unsaid */
     bool by_host;       /* ranks are dealt to the hosts in turn, instead of filling each */
+    int first_slot;     /* of the common list, counting round */
+    int universe_size;  /* 0 if unsaid */
 } Layout;
 
 /* Completes the job's counts, hosts and mapping. Ends mpiexec if they cannot be had. */

@@ -3,6 +3,7 @@
  *   controller   options, values, text, hostlist, slurm, layout; input; output
  *   proxy        spawn, environment, binding; server, store; family
  *   between      remote, agent, streams; tree, starter; frame, description
+ *   spawned jobs offspring, request
  *   all          loop, sink, signals, support
  *
  * On one host the controller calls the proxy. Otherwise:
@@ -15,7 +16,9 @@
 #include "launch/agent.h"
 #include "launch/controller.h"
 #include "launch/options.h"
+#include "launch/request.h"
 #include "launch/starter.h"
+#include "pmi/request.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -34,5 +37,7 @@ int main(int argc, char **argv)
     fill_standard_descriptors();
     if (argc > 1 && strcmp(argv[1], PROXY_OPTION) == 0)
         return agent_run(argv + 2);
+    if (argc > 1 && strcmp(argv[1], MPIU_REQUEST_OPTION) == 0)
+        return controller_run(request_read(argv + 2));
     return controller_run(options_parse(argc, argv));
 }

@@ -28,6 +28,7 @@ static struct {
     const char *directory;
     Strings configured; /* the words of -configfile */
     bool in_config_file;
+    bool in_request; /* where a colon is an argument, and hosts are one program's */
 } parser;
 
 static char *take_value(void)
@@ -150,7 +151,8 @@ static void add_own_hosts(void)
 
 static Host_list *hosts_in_scope(void)
 {
-    return job.program_count == 1 ? &layout.common : &layout.own[job.program_count - 1];
+    return job.program_count == 1 && !parser.in_request ? &layout.common
+                                                        : &layout.own[job.program_count - 1];
 }
 
 static void add_hosts(void)
@@ -374,7 +376,8 @@ static bool read_program(void)
     add_program();
     read_options();
     parser.program->argv = parser.next;
-    while (*parser.next && *parser.next != text_line_break && strcmp(*parser.next, ":") != 0)
+    while (*parser.next && *parser.next != text_line_break &&
+           (parser.in_request || strcmp(*parser.next, ":") != 0))
         parser.next++;
     if (parser.next == parser.program->argv)
         die(STATUS_USAGE, "no program to run. Try: mpiexec -n 4 ./program, or mpiexec --help");
@@ -393,9 +396,29 @@ static void choose_launcher(Launcher *launcher)
         strings_append(&launcher->command, launcher->kind == LAUNCHER_SLURM ? "srun" : "ssh");
 }
 
-Job *options_parse(int argc, char **argv)
+static void pass_launcher_on(const Launcher *launcher)
 {
-    parser.next = argv + (argc > 0);
+    static const char *const kinds[] = {
+        [LAUNCHER_SSH] = "ssh", [LAUNCHER_SLURM] = "slurm", [LAUNCHER_FORK] = "fork"};
+    Bytes command = {0};
+    for (int i = 0; i < launcher->command.count; i++) {
+        bytes_append(&command, " '", 2);
+        for (const char *at = launcher->command.items[i]; *at; at++)
+            bytes_append(&command, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+        bytes_append(&command, "'", 1);
+    }
+    char *passed[] = {formatted("-launcher=%s", kinds[launcher->kind]),
+                      formatted("-launcher-exec=%.*s", (int)command.size, command.data),
+                      formatted("-launcher-fanout=%d", launcher->fanout),
+                      formatted("-launcher-timeout=%d", launcher->timeout)};
+    for (size_t i = 0; i < MPIU_LENGTH(passed); i++)
+        strings_append(&job.spawn_options, passed[i]);
+    free(command.storage);
+}
+
+static Job *parse_programs(char **words)
+{
+    parser.next = words;
     while (read_program())
         continue;
 
@@ -409,6 +432,29 @@ Job *options_parse(int argc, char **argv)
     if (!job.time_limit_name)
         limit_time("MPIEXEC_TIMEOUT", getenv("MPIEXEC_TIMEOUT"));
     choose_launcher(&job.launcher);
+    pass_launcher_on(&job.launcher);
+    const char *universe_size = getenv("MPIEXEC_UNIVERSE_SIZE");
+    if (universe_size && *universe_size)
+        layout.universe_size = parse_count("MPIEXEC_UNIVERSE_SIZE", universe_size);
     layout_apply(&layout, &job);
     return &job;
+}
+
+Job *options_parse(int argc, char **argv)
+{
+    return parse_programs(argv + (argc > 0));
+}
+
+/* The new ranks share their hosts with jobs that this mpiexec knows nothing of, so none is bound.
+ */
+Job *options_parse_request(char **defaults, char **words, int first_slot)
+{
+    add_program();
+    parser.next = defaults;
+    read_options();
+    job.program_count = 0;
+    job.placement.bind_to = LEVEL_NONE;
+    layout.first_slot = first_slot;
+    parser.in_request = true;
+    return parse_programs(words);
 }

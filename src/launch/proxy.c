@@ -3,6 +3,7 @@
 #include "launch/binding.h"
 #include "launch/family.h"
 #include "launch/loop.h"
+#include "launch/offspring.h"
 #include "launch/server.h"
 #include "launch/spawn.h"
 #include "launch/stillness.h"
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 typedef struct {
@@ -24,6 +26,8 @@ typedef struct {
 typedef struct {
     Connection pmi;
     Pipe output[CHANNELS];
+    bool awaits_offspring; /* it has ended, with this status */
+    int wait_status;
 } Rank;
 
 static const Job *job;
@@ -162,16 +166,49 @@ static void send_signal(int signal)
 {
     killing |= signal == SIGKILL;
     family_signal(signal);
+    offspring_signal(signal);
+}
+
+static void report_end(Rank *rank)
+{
+    Phase phase = rank->pmi.phase;
+    bool has_failed = phase == PHASE_JOINED || (phase == PHASE_STARTED && rank->wait_status);
+    rank->awaits_offspring = !has_failed && offspring_is_running(rank->pmi.rank);
+    if (rank->awaits_offspring)
+        return;
+    running--;
+    uplink->ended(rank->pmi.rank, rank->wait_status, phase);
+}
+
+static void take_end_of_rank(Rank *rank, int status)
+{
+    for (Channel channel = 0; channel < CHANNELS; channel++)
+        drain(&rank->output[channel]);
+    server_close(&rank->pmi);
+    rank->wait_status = status;
+    report_end(rank);
+}
+
+static void take_end_of_other(pid_t child, int status)
+{
+    int parent = offspring_forget(child);
+    if (parent < 0)
+        return;
+    if (status)
+        uplink->offspring_failed(WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status)
+                                                     : WEXITSTATUS(status));
+    if (ranks[local_rank_of[parent]].awaits_offspring)
+        report_end(&ranks[local_rank_of[parent]]);
 }
 
 static void reap(void)
 {
-    for (int local_rank, status; family_reap(&local_rank, &status); running--) {
-        Rank *rank = &ranks[local_rank];
-        for (Channel channel = 0; channel < CHANNELS; channel++)
-            drain(&rank->output[channel]);
-        server_close(&rank->pmi);
-        uplink->ended(rank->pmi.rank, status, rank->pmi.phase);
+    int local_rank, status;
+    for (pid_t child; (child = family_reap(&local_rank, &status));) {
+        if (local_rank == FAMILY_NO_RANK)
+            take_end_of_other(child, status);
+        else
+            take_end_of_rank(&ranks[local_rank], status);
     }
     if (killing && !running)
         family_signal(SIGKILL);

@@ -32,7 +32,10 @@ typedef struct {
     void (*failed)(int rank, int exit_status, const char *what);
     /* The same, but no rank is to blame. Only links report it. */
     void (*host_failed)(int exit_status, const char *text);
-    /* Comes after all that the rank wrote or asked. */
+    /* A job that a rank spawned has ended with that status. This one may go on. */
+    void (*offspring_failed)(int exit_status);
+    /* Comes after all that the rank wrote or asked. Unless it failed, also after the jobs that it
+     * spawned have ended. */
     void (*ended)(int rank, int wait_status, Phase phase);
     /* No process is left, and all output has ended. */
     void (*finished)(void);

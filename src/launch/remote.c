@@ -137,6 +137,9 @@ static bool serve(Host *host, const Frame *frame)
     case FRAME_RANK_FAILED:
         uplink->failed(frame->rank, frame->number, frame->data);
         return true;
+    case FRAME_OFFSPRING_FAILED:
+        uplink->offspring_failed(frame->number);
+        return true;
     case FRAME_RANK_ENDED:
         if (++host->ranks_ended > host->ranks)
             return false;

@@ -1,10 +1,13 @@
 #include "launch/server.h"
 
+#include "launch/offspring.h"
 #include "launch/spawn.h"
 #include "launch/stillness.h"
 #include "launch/store.h"
 #include "pmi/mapping.h"
+#include "pmi/request.h"
 #include "pmi/standstill.h"
+#include "util/descriptor.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -87,6 +90,17 @@ static void on_barrier(Connection *connection)
     uplink->entered_barrier();
 }
 
+static void on_spawn(Connection *connection, const MPIU_Wire_message *request, int socket)
+{
+    int ranks;
+    errno = socket < 0 ? EMFILE : EINVAL;
+    if (socket >= 0 && MPIU_wire_number(MPIU_wire_field(request, "ranks"), &ranks) && ranks > 0 &&
+        offspring_start(job, connection->rank, ranks, socket))
+        reply(connection, "cmd=spawn_result rc=0");
+    else
+        reply(connection, "cmd=spawn_result rc=-1 msg=%s", strerror(errno));
+}
+
 static int exit_code_in(const MPIU_Wire_message *request)
 {
     int code;
@@ -95,7 +109,8 @@ static int exit_code_in(const MPIU_Wire_message *request)
                : STATUS_FAILED;
 }
 
-static void serve(Connection *connection, const MPIU_Wire_message *request)
+/* `descriptor` came with the request, or is -1. */
+static void serve(Connection *connection, const MPIU_Wire_message *request, int descriptor)
 {
     const char *command = request->command;
     if (strcmp(command, "get") == 0) {
@@ -122,6 +137,8 @@ static void serve(Connection *connection, const MPIU_Wire_message *request)
     } else if (strcmp(command, "standstill") == 0) {
         if (!stillness_hear(connection, MPIU_wire_field(request, "record")))
             fail(connection, STATUS_FAILED, "sent a malformed record of what it waits for");
+    } else if (strcmp(command, MPIU_REQUEST_COMMAND) == 0) {
+        on_spawn(connection, request, descriptor);
     } else if (strcmp(command, "abort") == 0) {
         fail(connection, exit_code_in(request), "aborted the job with status %d%s",
              exit_code_in(request), stillness_last_place(connection));
@@ -138,7 +155,8 @@ static bool receive(Connection *connection)
 {
     size_t room;
     char *space = MPIU_wire_space(&connection->reader, &room);
-    ssize_t size = read(connection->watch.fd, space, room);
+    int descriptor;
+    ssize_t size = MPIU_receive_descriptor(connection->watch.fd, space, room, &descriptor);
     if (size <= 0) {
         if (size == 0 || errno != EAGAIN)
             watch_close(&connection->watch);
@@ -149,7 +167,9 @@ static bool receive(Connection *connection)
     MPIU_Wire_message request;
     MPIU_Wire_result result;
     while ((result = MPIU_wire_next(&connection->reader, &request)) == MPIU_WIRE_MESSAGE)
-        serve(connection, &request);
+        serve(connection, &request, descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
     if (result == MPIU_WIRE_MALFORMED) {
         fail(connection, STATUS_FAILED, "wrote something to PMI_FD that is not a PMI-1 request");
         watch_close(&connection->watch);
@@ -168,6 +188,8 @@ void server_start(const Job *given_job, const Uplink *given_uplink)
     uplink = given_uplink;
     if (strlen(job->mapping) < MPIU_WIRE_VALUE_MAX) /* else ranks compare their hosts' names */
         store_put(MPIU_MAPPING_KEY, job->mapping);
+    if (job->spawns_here)
+        store_put(MPIU_REQUEST_ONE_HOST_KEY, "1");
 }
 
 void server_accept(Connection *connection, int fd, int rank, int appnum)

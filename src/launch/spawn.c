@@ -145,6 +145,12 @@ static _Noreturn void give_up(int pmi_fd, int status, const char *action)
     _exit(status);
 }
 
+void spawn_restore_inheritance(void)
+{
+    setrlimit(RLIMIT_NOFILE, &inherited_limit);
+    signals_prepare_child();
+}
+
 static _Noreturn void become_rank(const Spawn_request *request, const Spawn_result *ends)
 {
     die_through(NULL);
@@ -158,8 +164,7 @@ static _Noreturn void become_rank(const Spawn_request *request, const Spawn_resu
     dup2(ends->output[CHANNEL_OUT], STDOUT_FILENO);
     dup2(ends->output[job->merge_output ? CHANNEL_OUT : CHANNEL_ERR], STDERR_FILENO);
     dup2(ends->pmi, null_fd);
-    setrlimit(RLIMIT_NOFILE, &inherited_limit);
-    signals_prepare_child();
+    spawn_restore_inheritance();
 
     environment_set(&setup->environment, formatted("PMI_RANK=%d", request->rank));
     environment_set(&setup->environment, formatted("MPI_LOCALRANKID=%d", request->local_rank));

@@ -20,5 +20,8 @@ typedef struct {
  */
 void spawn_prepare(const Job *job, int host, int local_size);
 
+/* In a new process: gives back the limits and signals that mpiexec was started with. */
+void spawn_restore_inheritance(void);
+
 /* False, with errno, if there is no new process. */
 bool spawn_rank(const Spawn_request *request, Spawn_result *result);

@@ -51,6 +51,9 @@ _Static_assert(offsetof(MPIR_Comm, is_inter) <= MPIU_CACHE_LINE, "the hot fields
 MPIU_EXTERN MPIU_Pool MPIR_comm_pool;
 MPIU_EXTERN MPIR_Comm MPIR_comm_world, MPIR_comm_self;
 
+/* To the group that spawned this job, until it is freed. Holds it until the user has its handle. */
+MPIU_EXTERN MPIR_Comm *MPIR_comm_parent;
+
 MPIU_INLINE MPIR_Comm *MPIR_Comm_find(MPI_Comm handle)
 {
     return MPIU_pool_find(&MPIR_comm_pool, handle);
@@ -59,6 +62,11 @@ MPIU_INLINE MPIR_Comm *MPIR_Comm_find(MPI_Comm handle)
 MPIU_INLINE int MPIR_Comm_peer(const MPIR_Comm *comm, int rank)
 {
     return MPIR_Rank_map_peer(&comm->peers, rank);
+}
+
+MPIU_INLINE bool MPIR_Comm_spans_jobs(const MPIR_Comm *comm)
+{
+    return comm->group->has_guests || comm->remote_group->has_guests;
 }
 
 MPIU_INLINE void MPIR_Comm_hold(MPIR_Comm *comm)
@@ -101,6 +109,14 @@ int MPIR_comm_world_end(void);
 /* Collective over an intracommunicator: a communicator that inherits only the error handler. The
  * processes pass equal or disjoint subgroups, unchecked. One that is not in its group gets NULL. */
 int MPIR_Comm_derive(MPIR_Comm *parent, MPIR_Group *group, MPIR_Comm **out);
+
+/* Collective over an intracommunicator: all get the root's error, with its words, or else its data.
+ */
+int MPIR_Comm_tell(MPIR_Comm *comm, int root, int err, void *data, size_t bytes);
+
+/* Collective over two intracommunicators of any jobs, whose roots have a connection. A root with an
+ * error needs none, and passes that on to its own group. */
+int MPIR_Intercomm_over_socket(MPIR_Comm *comm, int root, int err, int connection, MPIR_Comm **out);
 
 /* ---- The standard's calls */
 

@@ -27,6 +27,7 @@ typedef struct MPIR_Group {
     int size;
     int rank; /* of this process, or MPI_UNDEFINED */
     MPIR_Rank_map peers;
+    bool has_guests;              /* processes of other jobs, which it holds */
     struct MPIR_Session *session; /* held; NULL in the world model */
     struct MPIR_Member *by_peer;  /* the table's inverse, made on first use */
     struct Coll_layout *layout;   /* made on first use */
@@ -88,16 +89,6 @@ int MPIR_Group_rank_of(const MPIR_Group *group, int peer);
 
 /* How many processes are in both groups. */
 int MPIR_Group_count_common(const MPIR_Group *group1, MPIR_Group *group2, int *count);
-
-/* ---- Processes as others know them. Peer indices are local and never go on the wire. */
-
-typedef struct {
-    uint32_t job;
-    int32_t rank;
-} MPIR_Process_id;
-
-MPIR_Process_id MPIR_process_of_peer(int peer);
-int MPIR_peer_of_process(MPIR_Process_id process, int *peer);
 
 /* ---- The standard's calls */
 

@@ -17,5 +17,5 @@ int MPIR_Finalized(int *flag);
 int MPIR_Query_thread(int *provided);
 int MPIR_Is_thread_main(int *flag);
 
-/* Ends the whole job, whatever the communicator, which may be NULL. */
+/* Ends the whole job and those connected to it, whatever the communicator, which may be NULL. */
 _Noreturn int MPIR_Abort(MPIR_Comm *comm, int errorcode);

@@ -4,7 +4,9 @@ libcore_la_SOURCES += \
 	src/pmi/mapping.c src/pmi/mapping.h \
 	src/pmi/pmi.c src/pmi/pmi.h \
 	src/pmi/pmi1.c \
+	src/pmi/request.h \
 	src/pmi/singleton.c \
+	src/pmi/spawn.c src/pmi/spawn.h \
 	src/pmi/standstill.h \
 	src/pmi/wire.c src/pmi/wire.h
 if HAVE_PMIX

@@ -24,6 +24,11 @@ static int find_launcher(void)
     return client ? MPI_SUCCESS : MPIU_launcher_claim(&client);
 }
 
+const MPIU_Pmi_client *MPIU_pmi_client(void)
+{
+    return client;
+}
+
 static bool is_ours(void)
 {
     return client->is_ours && client->is_ours();

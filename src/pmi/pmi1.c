@@ -7,8 +7,10 @@
  */
 #include "pmi/client.h"
 #include "pmi/mapping.h"
+#include "pmi/request.h"
 #include "pmi/standstill.h"
 #include "pmi/wire.h"
+#include "util/descriptor.h"
 #include "util/error.h"
 
 #include <errno.h>
@@ -128,8 +130,7 @@ static int join(MPIU_Job *job)
     return MPI_SUCCESS;
 }
 
-/* The text stays valid until the next request. */
-static int get_text(const char *key, const char **text)
+int MPIU_pmi1_get_text(const char *key, const char **text)
 {
     MPIR_TRY(ask("get_result", "cmd=get kvsname=%s key=%s", server.kvsname, key));
     const char *value = MPIU_wire_field(&server.reply, "value");
@@ -140,7 +141,7 @@ static int get_text(const char *key, const char **text)
 static void locate(int nodes[], int size)
 {
     const char *mapping;
-    if (get_text(MPIU_MAPPING_KEY, &mapping) || !MPIU_mapping_parse(mapping, nodes, size))
+    if (MPIU_pmi1_get_text(MPIU_MAPPING_KEY, &mapping) || !MPIU_mapping_parse(mapping, nodes, size))
         memset(nodes, -1, size * sizeof *nodes);
 }
 
@@ -172,7 +173,7 @@ static int get(int rank, const char *key, void *value, size_t bytes)
     for (size_t at = 0; at < bytes; at += server.chunk_bytes) {
         char name[MPIU_WIRE_KEY_MAX];
         const char *hex;
-        MPIR_TRY(get_text(chunk_key(name, rank, key, at), &hex));
+        MPIR_TRY(MPIU_pmi1_get_text(chunk_key(name, rank, key, at), &hex));
         if (!MPIU_wire_from_hex((char *)value + at, MPIU_MIN(server.chunk_bytes, bytes - at), hex))
             return MPIU_pmi_wrong_length(rank, key, bytes);
     }
@@ -187,6 +188,36 @@ static void leave(void)
 static bool is_ours(void)
 {
     return strncmp(server.kvsname, MPIU_WIRE_OUR_STORE, strlen(MPIU_WIRE_OUR_STORE)) == 0;
+}
+
+bool MPIU_pmi1_is_hydra(void)
+{
+    return strncmp(server.kvsname, "kvs_", strlen("kvs_")) == 0;
+}
+
+static int await_spawn_result(void)
+{
+    MPIR_TRY(receive_reply());
+    const char *cause = MPIU_wire_field(&server.reply, "msg");
+    if (strcmp(server.reply.command, "spawn_result") != 0 || reply_number("rc") != 0)
+        return MPIR_Error(MPI_ERR_SPAWN, "the launcher cannot start the job: %s",
+                          cause ? cause : "it gives no cause");
+    return MPI_SUCCESS;
+}
+
+int MPIU_pmi1_request_job(int ranks, int socket)
+{
+    char line[64];
+    int bytes = snprintf(line, sizeof line, "cmd=" MPIU_REQUEST_COMMAND " ranks=%d\n", ranks);
+    if (!MPIU_send_descriptor(server.fd, line, (size_t)bytes, socket))
+        return connection_lost(strerror(errno));
+    return await_spawn_result();
+}
+
+int MPIU_pmi1_spawn(const char *commands, size_t bytes)
+{
+    MPIR_TRY(send_line(commands, bytes));
+    return await_spawn_result();
 }
 
 static void abort_job(int exit_status)

@@ -2,6 +2,7 @@
 #include "pmi/client.h"
 #include "util/error.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -17,7 +18,9 @@ static Entry *entries;
 
 static int join(MPIU_Job *job)
 {
-    *job = (MPIU_Job){.size = 1, .appnum = -1, .universe_size = -1};
+    cpu_set_t cpus;
+    int universe_size = sched_getaffinity(0, sizeof cpus, &cpus) ? -1 : CPU_COUNT(&cpus);
+    *job = (MPIU_Job){.size = 1, .appnum = -1, .universe_size = universe_size};
     return MPI_SUCCESS;
 }
 

@@ -4,7 +4,7 @@
 # shellcheck source=common.sh
 source "$SRCDIR/test/launch/common.sh"
 
-prints "rank 0 of 1, program -1, universe -1, hosts 0" "$exchange"
+prints "rank 0 of 1, program -1, universe $(nproc), hosts 0" "$exchange"
 cpus=$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)
 prints "rank 0 of 1, program 0, universe $cpus, hosts 0" "$MPIEXEC" -n 1 "$exchange"
 rest=", universe $((cpus > 3 ? cpus : 3)), hosts 0 0 0"

@@ -1,9 +1,10 @@
 /* direct.c - large messages, from buffer to buffer as tagged transfers.
  *
  * The receives are always posted before the sender is cleared: providers handle unexpected tagged
- * messages badly. A tag holds the receive's ticket, the piece, and as much of the job's key as
+ * messages badly. A tag holds the receive's ticket, the piece, and as much of the link's key as
  * fits.
  */
+#include "adi/guest.h"
 #include "adi/memory.h"
 #include "adi/ofi/endpoint.h"
 #include "adi/ticket.h"
@@ -47,7 +48,7 @@ static size_t piece_bytes(const MPID_Request *request)
 static uint64_t next_tag(const MPID_Request *request)
 {
     uint64_t piece = request->moved / piece_bytes(request);
-    uint64_t tag = (ofi.job_key * MOST_PIECES + piece) << 32 | request->recv_ticket;
+    uint64_t tag = (endpoint_key(request->peer) * MOST_PIECES + piece) << 32 | request->recv_ticket;
     /* The format's leading zeros are the bits that the provider keeps for itself. */
     uint64_t format = ofi.info->ep_attr->mem_tag_format;
     return format ? tag & UINT64_MAX >> __builtin_clzll(format) : tag;
@@ -59,6 +60,7 @@ static Piece *next_piece(MPID_Request *request, uint64_t access,
     Piece *piece = MPID_allocate(sizeof *piece, "a direct transfer");
     piece->operation.finish = finish;
     piece->request = request;
+    request->peer->ofi.pieces++;
     piece->bytes = MPIU_MIN(piece_bytes(request), request->bytes - request->moved);
     endpoint_register(&piece->operation, request->buffer.base + request->moved, piece->bytes,
                       access);
@@ -68,6 +70,9 @@ static Piece *next_piece(MPID_Request *request, uint64_t access,
 
 static void piece_free(Piece *piece)
 {
+    Ofi_link *link = &piece->request->peer->ofi;
+    if (--link->pieces == 0 && link->is_parting)
+        guests_review();
     endpoint_deregister(&piece->operation);
     free(piece);
     live_pieces--;

@@ -1,5 +1,6 @@
 #include "adi/ofi/endpoint.h"
 
+#include "adi/guest.h"
 #include "adi/ofi/provider.h"
 #include "adi/ofi/route.h"
 #include "pmi/pmi.h"
@@ -11,11 +12,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-typedef struct {
-    _Alignas(8) char address[FI_NAME_MAX];
-    char provider[32];
-    char host[65];
-} Card;
+typedef MPID_Fabric_card Card;
+
+_Static_assert(sizeof((Card *)0)->address >= FI_NAME_MAX, "a card holds any address");
 
 Ofi_endpoint ofi;
 
@@ -70,9 +69,9 @@ static int open_objects(void)
     return MPI_SUCCESS;
 }
 
-int endpoint_open(void)
+int endpoint_open(const struct sockaddr *own_address)
 {
-    MPIR_TRY(provider_choose(&ofi.info));
+    MPIR_TRY(provider_choose(own_address, &ofi.info));
     ofi.is_stream = provider_is(ofi.info, "tcp") || provider_is(ofi.info, "net");
     MPIR_TRY(ofi_shielding_signals(open_objects));
 
@@ -81,7 +80,17 @@ int endpoint_open(void)
     STEP("own address", fi_getname(&ofi.ep->fid, card.address, &length));
     snprintf(card.provider, sizeof card.provider, "%s", ofi.info->fabric_attr->prov_name);
     snprintf(card.host, sizeof card.host, "%s", route_host_name());
-    return MPIU_pmi_put("fabric", &card, sizeof card);
+    ofi.card = card;
+    return MPID_placement.many_nodes ? MPIU_pmi_put("fabric", &card, sizeof card) : MPI_SUCCESS;
+}
+
+int ofi_own_card(Card *card, bool for_other_machines)
+{
+    if (for_other_machines && provider_is_on_loopback(ofi.info))
+        return MPIR_Error(MPI_ERR_OTHER, "this process uses the loopback interface, for virtual "
+                                         "nodes, so a job on another host cannot reach it");
+    *card = ofi.card;
+    return MPI_SUCCESS;
 }
 
 void endpoint_register(Ofi_operation *operation, const void *memory, size_t bytes, uint64_t access)
@@ -111,11 +120,14 @@ void endpoint_deregister(Ofi_operation *operation)
         fi_close(&operation->region->fid);
 }
 
-static Card card_of(int rank)
+static Card card_of(const MPID_Peer *peer)
 {
     Card card;
+    int rank = peer->index;
     char cause[MPI_MAX_ERROR_STRING] = "";
-    int err = MPIU_pmi_get(rank, "fabric", &card, sizeof card);
+    if (peer->ofi.guest_key)
+        card = guest_of(peer)->fabric;
+    int err = peer->ofi.guest_key ? MPI_SUCCESS : MPIU_pmi_get(rank, "fabric", &card, sizeof card);
     if (err) {
         MPIR_error_message(err, cause);
         MPIR_fatal("rank %d cannot get the address of rank %d: %s", MPIU_job.rank, rank, cause);
@@ -126,20 +138,23 @@ static Card card_of(int rank)
 
 static _Noreturn void give_up_on(const MPID_Peer *peer, const char *cause)
 {
-    Card cards[2] = {card_of(MPIU_job.rank), card_of(peer->index)};
+    Card cards[2] = {ofi.card, card_of(peer)};
     char addresses[2][128] = {"", ""};
     for (int i = 0; i < 2; i++)
         fi_av_straddr(ofi.av, cards[i].address, addresses[i], &(size_t){sizeof addresses[i]});
-    MPIR_fatal("rank %d on %s (%s, %s) cannot reach rank %d on %s (%s, %s): %s", MPIU_job.rank,
-               cards[0].host, cards[0].provider, addresses[0], peer->index, cards[1].host,
-               cards[1].provider, addresses[1], cause);
+    MPIR_fatal("rank %d on %s (%s, %s) cannot reach rank %d%s on %s (%s, %s): %s", MPIU_job.rank,
+               cards[0].host, cards[0].provider, addresses[0],
+               (int)MPID_process_of(peer->index).rank, peer->ofi.guest_key ? " of another job" : "",
+               cards[1].host, cards[1].provider, addresses[1], cause);
 }
 
 bool endpoint_resolve(MPID_Peer *peer)
 {
     if (likely(peer->ofi.has_address) || ofi.leaving)
         return peer->ofi.has_address;
-    Card card = card_of(peer->index);
+    Card card = card_of(peer);
+    if (!card.provider[0])
+        return false; /* a guest has been quicker to finish the meeting */
     if (strncmp(card.provider, ofi.info->fabric_attr->prov_name, sizeof card.provider - 1) != 0)
         give_up_on(peer, "the providers differ; set FI_PROVIDER to one that both hosts have");
     if (fi_av_insert(ofi.av, card.address, 1, &peer->ofi.address, 0, NULL) != 1)
@@ -161,8 +176,13 @@ bool endpoint_took(MPID_Peer *peer, ssize_t result)
     return false;
 }
 
-void endpoint_lost(const MPID_Peer *peer, int failure)
+void endpoint_lost(MPID_Peer *peer, int failure)
 {
+    if (peer && peer->ofi.is_parting) {
+        peer->ofi.is_lost = true;
+        guest_take_bye(peer);
+        return;
+    }
     if (ofi.leaving)
         return;
     /* If the peer has died, let the launcher report that first: it is the cause. */

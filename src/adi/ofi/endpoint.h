@@ -1,6 +1,7 @@
 /* endpoint.h - this process's one libfabric endpoint, and the addresses of its peers. */
 #pragma once
 
+#include "adi/node.h"
 #include "adi/ofi/library.h"
 #include "adi/peer.h"
 
@@ -19,7 +20,7 @@ typedef struct {
     struct fid_cq *cq;
     struct fid_ep *ep;
     int wait_descriptor; /* -1 if the provider has none */
-    uint64_t job_key;
+    MPID_Fabric_card card;
     bool is_stream; /* the provider writes each message straight to a TCP socket */
     bool leaving;
     bool peers_may_be_gone; /* since this process first began to leave */
@@ -37,8 +38,14 @@ struct Ofi_operation {
     void *descriptor;
 };
 
-/* Opens it and publishes its address. */
-int endpoint_open(void);
+/* `own_address` is as for provider_choose. */
+int endpoint_open(const struct sockaddr *own_address);
+
+/* What marks a link's frames and transfers. Both ends have the same. */
+static inline uint64_t endpoint_key(const MPID_Peer *peer)
+{
+    return MPID_placement.job_key ^ peer->ofi.guest_key;
+}
 
 /* For providers that need local memory registered; for others they do nothing. `access`
  * is FI_SEND, FI_RECV or both: read-only memory cannot be registered for receiving. */
@@ -52,5 +59,6 @@ bool endpoint_resolve(MPID_Peer *peer);
  * if it should be tried again. Ends the job if the peer cannot be reached. */
 bool endpoint_took(MPID_Peer *peer, ssize_t result);
 
-/* Ends the job, unless it is ending anyway. `peer` is NULL if the provider does not tell. */
-void endpoint_lost(const MPID_Peer *peer, int failure);
+/* Ends the job, unless it or the link is ending anyway. `peer` is NULL if the provider does not
+ * tell. */
+void endpoint_lost(MPID_Peer *peer, int failure);

@@ -2,10 +2,11 @@
  *
  * Invariants:
  *  - A peer's frames are delivered in the order of their numbers, whatever the provider does.
- *  - A frame without the job's key has no effect.
+ *  - A frame without the key of an open link has no effect.
  */
 #include "adi/ofi/frames.h"
 
+#include "adi/guest.h"
 #include "adi/helper.h"
 #include "adi/memory.h"
 #include "adi/ofi/endpoint.h"
@@ -115,15 +116,22 @@ static void deliver_in_order(MPID_Peer *peer, const Ofi_frame *frame)
     }
 }
 
+static MPID_Peer *sender_of(const Frame_header *header)
+{
+    if (unlikely(header->key != MPID_placement.job_key))
+        return guest_find((MPID_Process){header->key ^ MPID_placement.job_key, header->from});
+    MPID_Peer *peer = header->from < (uint32_t)MPIU_job.size ? MPID_peer((int)header->from) : NULL;
+    return peer && peer->is_remote ? peer : NULL;
+}
+
 static void frame_has_arrived(Ofi_operation *operation, size_t bytes, int failure)
 {
     Ofi_frame *frame = MPIU_CONTAINER(operation, Ofi_frame, operation);
     const Frame_header *header = &frame->header;
-    if (!failure && bytes >= sizeof *header && bytes - sizeof *header <= capacity &&
-        header->key == ofi.job_key && header->from < (uint32_t)MPIU_job.size) {
-        MPID_Peer *peer = MPID_peer((int)header->from);
+    if (!failure && bytes >= sizeof *header && bytes - sizeof *header <= capacity) {
+        MPID_Peer *peer = sender_of(header);
         frame->used = bytes - sizeof *header;
-        if (peer->is_remote)
+        if (peer)
             deliver_in_order(peer, frame);
     }
     LL_PREPEND(unposted, frame);
@@ -139,6 +147,8 @@ static void frame_has_left(Ofi_operation *operation, size_t bytes MPIU_UNUSED, i
         endpoint_lost(frame->peer, failure);
     frame->peer->ofi.unfinished--;
     unfinished--;
+    if (unlikely(frame->peer->ofi.is_parting))
+        guests_review();
     if (spare_count < MOST_SPARE_FRAMES) {
         LL_PREPEND(spare, frame);
         spare_count++;
@@ -165,10 +175,14 @@ static bool send_queued(MPID_Peer *peer)
     bool sent = false;
     for (Ofi_frame *frame; (frame = link->queued) && endpoint_resolve(peer); sent = true) {
         size_t bytes = sizeof(Frame_header) + frame->used;
-        bool is_copied = bytes <= ofi.info->tx_attr->inject_size && frame->used;
-        ssize_t result = is_copied ? fi_inject(ofi.ep, &frame->header, bytes, link->address)
-                                   : send_frame(frame, bytes, link->address);
-        if (!endpoint_took(peer, result))
+        /* The failure of an injection does not name its peer. */
+        bool is_copied =
+            bytes <= ofi.info->tx_attr->inject_size && frame->used && !link->is_parting;
+        if (unlikely(link->is_lost))
+            is_copied = true;
+        else if (!endpoint_took(peer, is_copied
+                                          ? fi_inject(ofi.ep, &frame->header, bytes, link->address)
+                                          : send_frame(frame, bytes, link->address)))
             break;
         link->queued = frame->next;
         if (is_copied)
@@ -204,7 +218,8 @@ static void open_frame(MPID_Peer *peer)
     }
     frame->peer = peer;
     frame->used = 0;
-    frame->header = (Frame_header){ofi.job_key, (uint32_t)MPIU_job.rank, peer->ofi.frames_sent++};
+    frame->header =
+        (Frame_header){endpoint_key(peer), (uint32_t)MPIU_job.rank, peer->ofi.frames_sent++};
     peer->ofi.open = frame;
     peer->ofi.unfinished++;
     unfinished++;
@@ -314,9 +329,23 @@ void ofi_check_links(void)
     if (ofi.peers_may_be_gone || now - last_check < MPIR_cvar.connect_time * MPIU_SECOND / 2)
         return;
     last_check = now;
-    for (int rank = 0; rank < MPIU_job.size; rank++)
-        if (MPID_peers[rank] && MPID_peers[rank]->is_remote)
-            check_link(MPID_peers[rank]);
+    for (int index = 0; index < peer_indices(); index++) {
+        MPID_Peer *peer = MPID_peers[index];
+        if (peer && peer->is_remote && !peer->ofi.is_parting)
+            check_link(peer);
+    }
+}
+
+void ofi_disconnect(MPID_Peer *peer)
+{
+    Ofi_link *link = &peer->ofi;
+    for (Ofi_frame *frame; (frame = link->early); free(frame))
+        link->early = frame->next;
+    if (link->waiting.next)
+        list_remove(&link->waiting);
+    if (link->has_address)
+        fi_av_remove(ofi.av, &link->address, 1, 0);
+    *link = (Ofi_link){0};
 }
 
 /* ---- Joining */
@@ -326,10 +355,9 @@ int ofi_offer(void)
     return provider_offer();
 }
 
-int ofi_attach(uint64_t job_key)
+static int attach(const struct sockaddr *own_address)
 {
-    ofi.job_key = job_key;
-    MPIR_TRY(endpoint_open());
+    MPIR_TRY(endpoint_open(own_address));
 
     size_t frame_bytes = MPIU_MIN((size_t)(ofi.is_stream ? STREAM_FRAME : EAGER_FRAME),
                                   ofi.info->ep_attr->max_msg_size);
@@ -343,7 +371,20 @@ int ofi_attach(uint64_t job_key)
     return MPI_SUCCESS;
 }
 
+int ofi_attach(void)
+{
+    return attach(NULL);
+}
+
 void ofi_begin(void)
 {
     provider_forget();
+}
+
+int ofi_open_late(const struct sockaddr *own_address)
+{
+    MPIR_TRY(ofi_offer());
+    int err = attach(own_address);
+    ofi_begin();
+    return err;
 }

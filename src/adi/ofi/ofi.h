@@ -5,19 +5,24 @@
  */
 #pragma once
 
+#include "adi/meet.h"
 #include "adi/packet.h"
 
+struct sockaddr;
 typedef struct Ofi_frame Ofi_frame;
 
 /* This process's connection with one peer. All zeros before first use. */
 typedef struct {
     uint64_t address;
+    uint64_t guest_key; /* of the peer's job, unless that is this one */
     bool has_address, has_answered;
+    bool is_parting, is_lost; /* only a parting link outlives its loss */
     int64_t first_attempt;
 
     Ofi_frame *open;   /* still taking packets */
     Ofi_frame *queued; /* closed, and waiting for the provider */
     int unfinished;    /* frames, in any state */
+    int pieces;        /* of direct transfers */
     MPID_Link waiting; /* in the list of peers with open or queued frames, unless `next` is NULL */
     unsigned burst, burst_poll;
 
@@ -33,8 +38,18 @@ MPIU_EXTERN uint32_t ofi_most_data;
 
 /* One before, between and after the two barriers of joining. */
 int ofi_offer(void);
-int ofi_attach(uint64_t job_key);
+int ofi_attach(void);
 void ofi_begin(void);
+
+/* In their place, when a job of one node meets another node. Providers over IP take the interface
+ * that has that address, or with NULL the loopback. */
+int ofi_open_late(const struct sockaddr *own_address);
+
+/* What a guest needs to reach this process. */
+int ofi_own_card(MPID_Fabric_card *card, bool for_other_machines);
+
+/* Forgets a guest to which nothing is on its way. */
+void ofi_disconnect(MPID_Peer *peer);
 
 /* While leaving, the launcher cannot be asked for addresses, and peers may be gone. */
 void ofi_set_leaving(bool leaving);

@@ -105,7 +105,7 @@ int provider_offer(void)
     return route_offer(&own);
 }
 
-int provider_choose(struct fi_info **chosen)
+int provider_choose(const struct sockaddr *own_address, struct fi_info **chosen)
 {
     const struct fi_info *choice = best;
     if (runs_over_ip(best)) {
@@ -115,7 +115,8 @@ int provider_choose(struct fi_info **chosen)
         if (MPID_placement.many_hosts)
             MPIR_TRY(route_find(&own, &address));
         for (const struct fi_info *offer = offers; offer; offer = offer->next) {
-            if (address_of(offer) && route_same_host(address_of(offer), &address.any)) {
+            if (address_of(offer) &&
+                route_same_host(address_of(offer), own_address ? own_address : &address.any)) {
                 choice = offer;
                 break;
             }
@@ -123,6 +124,13 @@ int provider_choose(struct fi_info **chosen)
     }
     *chosen = ofi_library.dupinfo(choice);
     return *chosen ? MPI_SUCCESS : MPIR_Error(MPI_ERR_NO_MEM, "no memory for a provider's offer");
+}
+
+bool provider_is_on_loopback(const struct fi_info *offer)
+{
+    Route_address loopback = route_loopback();
+    return runs_over_ip(offer) && offer->src_addr &&
+           route_same_host(offer->src_addr, &loopback.any);
 }
 
 void provider_forget(void)

@@ -4,6 +4,7 @@
 
 #include "adi/node.h"
 #include "pmi/pmi.h"
+#include "util/descriptor.h"
 #include "util/error.h"
 
 #include <errno.h>
@@ -17,54 +18,18 @@
 
 static const char address_key[] = "shm";
 
-static int offered = -1, listener = -1; /* the leader's, while it hands out */
+static int own = -1;      /* stays open, for other jobs */
+static int listener = -1; /* the leader's, while it hands out */
 
 typedef struct {
     struct sockaddr_un name;
     socklen_t length;
 } Address;
 
-/* A message of one byte with room for one descriptor. */
-typedef struct {
-    struct msghdr header;
-    struct iovec vector;
-    char byte;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-} Parcel;
-
-static void parcel_init(Parcel *parcel)
-{
-    *parcel = (Parcel){.vector = {&parcel->byte, 1},
-                       .header = {.msg_iov = &parcel->vector,
-                                  .msg_iovlen = 1,
-                                  .msg_control = parcel->control,
-                                  .msg_controllen = sizeof parcel->control}};
-}
-
 static int failure(const char *action)
 {
     return MPIR_Error(errno == ENOMEM ? MPI_ERR_NO_MEM : MPI_ERR_OTHER,
                       "cannot %s the job's shared memory: %s", action, strerror(errno));
-}
-
-static bool is_same_user(int connection)
-{
-    struct ucred other;
-    socklen_t length = sizeof other;
-    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &other, &length) == 0 &&
-           other.uid == geteuid();
-}
-
-static bool send_descriptor(int connection, int descriptor)
-{
-    Parcel parcel;
-    parcel_init(&parcel);
-    struct cmsghdr *control = (struct cmsghdr *)parcel.control;
-    control->cmsg_len = CMSG_LEN(sizeof descriptor);
-    control->cmsg_level = SOL_SOCKET;
-    control->cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(control), &descriptor, sizeof descriptor);
-    return TEMP_FAILURE_RETRY(sendmsg(connection, &parcel.header, MSG_NOSIGNAL)) == 1;
 }
 
 static int publish_address(void)
@@ -87,8 +52,8 @@ static int serve(void)
         if (connection < 0)
             return failure("offer");
         int err = MPI_SUCCESS;
-        if (is_same_user(connection)) {
-            err = send_descriptor(connection, offered) ? MPI_SUCCESS : failure("hand out");
+        if (MPIU_is_same_user(connection)) {
+            err = MPIU_send_descriptor(connection, "", 1, own) ? MPI_SUCCESS : failure("hand out");
             waiting--;
         }
         close(connection);
@@ -97,27 +62,23 @@ static int serve(void)
     return MPI_SUCCESS;
 }
 
+static int receive(int connection, int *descriptor)
+{
+    char byte;
+    MPIU_receive_descriptor(connection, &byte, 1, descriptor);
+    return *descriptor < 0 ? failure("receive") : MPI_SUCCESS;
+}
+
 static int fetch(int connection, int *descriptor)
 {
     Address address;
     MPIR_TRY(MPIU_pmi_get(MPID_placement.node_leader, address_key, &address, sizeof address));
     if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address.name, address.length)))
         return failure("reach the node's first rank for");
-    if (!is_same_user(connection))
+    if (!MPIU_is_same_user(connection))
         return MPIR_Error(MPI_ERR_OTHER, "rank %d runs as another user, so cannot share memory",
                           MPID_placement.node_leader);
-
-    Parcel parcel;
-    parcel_init(&parcel);
-    if (TEMP_FAILURE_RETRY(recvmsg(connection, &parcel.header, MSG_CMSG_CLOEXEC)) < 0)
-        return failure("receive");
-    struct cmsghdr *control = CMSG_FIRSTHDR(&parcel.header);
-    if (!control) {
-        errno = parcel.header.msg_flags & MSG_CTRUNC ? EMFILE : ECONNRESET;
-        return failure("receive");
-    }
-    memcpy(descriptor, CMSG_DATA(control), sizeof *descriptor);
-    return MPI_SUCCESS;
+    return receive(connection, descriptor);
 }
 
 static int create(size_t bytes, int *descriptor)
@@ -133,23 +94,25 @@ static int create(size_t bytes, int *descriptor)
     return *descriptor < 0 || ftruncate(*descriptor, (off_t)bytes) ? failure("make") : MPI_SUCCESS;
 }
 
-static int map(int descriptor, void **base)
+static int map(int descriptor, Segment *segment)
 {
     struct stat file;
     if (fstat(descriptor, &file))
         return failure("map");
-    *base = mmap(NULL, (size_t)file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    if (*base == MAP_FAILED)
+    size_t bytes = (size_t)file.st_size;
+    void *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (base == MAP_FAILED)
         return failure("map");
     /* A core dump would touch, and so allocate, every page. */
-    madvise(*base, (size_t)file.st_size, MADV_DONTDUMP);
+    madvise(base, bytes, MADV_DONTDUMP);
+    *segment = (Segment){base, bytes};
     return MPI_SUCCESS;
 }
 
-int segment_offer(size_t bytes, void **base)
+int segment_offer(size_t bytes, Segment *segment)
 {
-    MPIR_TRY(create(bytes, &offered));
-    MPIR_TRY(map(offered, base));
+    MPIR_TRY(create(bytes, &own));
+    MPIR_TRY(map(own, segment));
     return MPID_placement.node_size > 1 ? publish_address() : MPI_SUCCESS;
 }
 
@@ -158,19 +121,35 @@ int segment_hand_out(void)
     int err = serve();
     if (listener >= 0)
         close(listener);
-    close(offered);
     return err;
 }
 
-int segment_fetch(void **base)
+int segment_fetch(Segment *segment)
 {
-    int descriptor = -1, connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (connection < 0)
         return failure("open a socket for");
-    int err = fetch(connection, &descriptor);
+    int err = fetch(connection, &own);
     close(connection);
-    MPIR_TRY(err);
-    err = map(descriptor, base);
+    return err ? err : map(own, segment);
+}
+
+int segment_descriptor(void)
+{
+    return own;
+}
+
+int segment_receive(int connection, Segment *segment)
+{
+    int descriptor;
+    MPIR_TRY(receive(connection, &descriptor));
+    int err = map(descriptor, segment);
     close(descriptor);
     return err;
+}
+
+void segment_unmap(const Segment *segment)
+{
+    if (segment->base)
+        munmap(segment->base, segment->bytes);
 }

@@ -2,7 +2,6 @@
 #include "adi/shm/shm.h"
 
 #include "adi/node.h"
-#include "adi/shm/segment.h"
 #include "pmi/pmi.h"
 #include "util/error.h"
 #include "util/settings.h"
@@ -15,6 +14,7 @@ enum {
 };
 
 enum {
+    GUEST_RINGS = 8,     /* beyond one for each rank of the node */
     SENDS_PER_CLAIM = 8, /* a sender tries for a ring this often */
     PERIOD = 1024        /* queued packets between looks at who deserves a ring */
 };
@@ -27,6 +27,7 @@ typedef struct {
 Shm_receiver shm_receiver;
 Cell_holder cell_holder;
 
+static Segment own;
 static Node *node;
 static uint32_t period, queued_in_period, most_from_one_sender;
 
@@ -35,18 +36,19 @@ static size_t inbox_bytes(int rings)
     return sizeof(Shm_inbox) + rings * sizeof(Ring);
 }
 
-static Shm_inbox *inbox_of(int rank)
+static Shm_inbox *inbox_in(Node *header, int seat)
 {
-    return (Shm_inbox *)((char *)(node + 1) + node_seat_of(rank) * inbox_bytes(node->rings));
+    return (Shm_inbox *)((char *)(header + 1) + seat * inbox_bytes(header->rings));
 }
 
 int shm_offer(void)
 {
     if (MPIU_job.rank != MPID_placement.node_leader)
         return MPI_SUCCESS;
-    int ranks = MPID_placement.node_size, rings = (int)MPIU_MIN(MPIR_cvar.rings, ranks);
-    MPIR_TRY(segment_offer(sizeof(Node) + ranks * (inbox_bytes(rings) + sizeof(Cell_home)),
-                           (void **)&node));
+    int ranks = MPID_placement.node_size;
+    int rings = (int)MPIU_MIN(MPIR_cvar.rings, ranks + GUEST_RINGS);
+    MPIR_TRY(segment_offer(sizeof(Node) + ranks * (inbox_bytes(rings) + sizeof(Cell_home)), &own));
+    node = own.base;
     node->rings = rings;
     return MPI_SUCCESS;
 }
@@ -54,25 +56,49 @@ int shm_offer(void)
 int shm_attach(void)
 {
     MPIR_TRY(MPIU_job.rank == MPID_placement.node_leader ? segment_hand_out()
-                                                         : segment_fetch((void **)&node));
-    char *past_inboxes = (char *)(node + 1) + MPID_placement.node_size * inbox_bytes(node->rings);
-    cell_holder.homes = (Cell_home *)past_inboxes;
+                                                         : segment_fetch(&own));
+    node = own.base;
+    cell_holder.homes = (Cell_home *)inbox_in(node, MPID_placement.node_size);
     cell_holder.own_seat = (uint32_t)node_seat_of(MPIU_job.rank);
-    shm_receiver.inbox = inbox_of(MPIU_job.rank);
+    shm_receiver.inbox = inbox_in(node, (int)cell_holder.own_seat);
     shm_receiver.queue = ring_open(&shm_receiver.inbox->queue);
     return MPI_SUCCESS;
 }
 
+static Shm_link link_to(Node *header, int seat, uint32_t from)
+{
+    return (Shm_link){
+        .inbox = inbox_in(header, seat), .from = from, .rings = (uint8_t)header->rings};
+}
+
 void shm_connect(Shm_link *link, int rank)
 {
-    *link = (Shm_link){.inbox = inbox_of(rank)};
+    *link = link_to(node, node_seat_of(rank), (uint32_t)MPIU_job.rank);
+}
+
+void shm_connect_guest(Shm_link *link, const Segment *segment, int seat, uint32_t own_tag)
+{
+    *link = link_to(segment->base, seat, SHM_FROM_GUEST | own_tag);
+}
+
+void shm_mute(Shm_link *link)
+{
+    link->is_muted = true;
+    link->from = SHM_FROM_GUEST;
+    link->rings = 0;
+    link->writer.ring = NULL;
+    if (!link->inbox)
+        link->inbox = shm_receiver.inbox;
 }
 
 static bool reserve_queued(const Shm_link *link, uint32_t data_bytes, MPID_Room *room)
 {
-    if (!ring_reserve_shared(&link->inbox->queue, data_bytes, room))
+    static MPID_Packet nowhere[1 + RING_MAX_DATA / sizeof(MPID_Packet)];
+    if (unlikely(link->is_muted))
+        *room = (MPID_Room){nowhere, (char *)(nowhere + 1), 0, 0};
+    else if (!ring_reserve_shared(&link->inbox->queue, data_bytes, room))
         return false;
-    room->packet->from = (uint32_t)MPIU_job.rank;
+    room->packet->from = link->from;
     return true;
 }
 
@@ -98,7 +124,7 @@ static void try_to_enter_ring(Shm_link *link)
     uint64_t taken = atomic_load(&link->inbox->rings_taken);
     int ring = first_free_ring(taken);
     MPID_Room notice;
-    if (ring >= MPIU_MIN(node->rings, SHM_MOST_RINGS) || !reserve_queued(link, 0, &notice))
+    if (ring >= MPIU_MIN(link->rings, SHM_MOST_RINGS) || !reserve_queued(link, 0, &notice))
         return;
 
     notice.packet->kind = NOTICE_NOTHING;
@@ -140,6 +166,18 @@ static void stop_reading_ring(Shm_link *link)
     ptrdiff_t ring = link->reader.ring - shm_receiver.inbox->rings;
     atomic_fetch_and(&shm_receiver.inbox->rings_taken, ~(UINT64_C(1) << ring));
     link->reader.ring = NULL;
+}
+
+void shm_disconnect(Shm_link *link)
+{
+    if (link->reader.ring)
+        stop_reading_ring(link);
+}
+
+void shm_drop_queued(const MPID_Packet *packet)
+{
+    bool has_data = packet->kind != MPID_PACKET_SHORT && packet->kind < MPID_PACKET_TRANSPORT;
+    ring_consume(&shm_receiver.queue, has_data ? packet->length : 0);
 }
 
 bool shm_take_notice(Shm_link *link, const MPID_Packet *packet)

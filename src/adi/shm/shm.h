@@ -11,10 +11,14 @@
 #include "adi/shm/cells.h"
 #include "adi/shm/doorbell.h"
 #include "adi/shm/drawer.h"
+#include "adi/shm/segment.h"
 
 enum {
     SHM_MOST_RINGS = 64
 };
+
+/* A packet in the queue is `from` a rank of the job, or from this plus the tag of a guest. */
+#define SHM_FROM_GUEST (UINT32_C(1) << 31)
 
 typedef struct {
     _Alignas(2 * MPIU_CACHE_LINE) Doorbell doorbell;
@@ -30,6 +34,9 @@ typedef struct {
     Shm_inbox *inbox; /* the peer's */
     Ring_end reader;
     unsigned queue_sends;
+    uint32_t from; /* what the peer calls this process */
+    uint8_t rings; /* in the peer's inbox */
+    bool is_muted;
 
     /* How busy the peer is as a sender, for sharing out the rings. */
     uint32_t counted_period, queued_in_period, slot_at_period;
@@ -50,6 +57,15 @@ int shm_attach(void);
 
 void shm_connect(Shm_link *link, int rank);
 
+/* To a process of another job. Cells stay in their segment, so such a link uses none. */
+void shm_connect_guest(Shm_link *link, const Segment *segment, int seat, uint32_t own_tag);
+
+/* From now on, what is sent goes nowhere. */
+void shm_mute(Shm_link *link);
+
+/* Takes back the ring of a peer that has sent its last packet. */
+void shm_disconnect(Shm_link *link);
+
 /* ---- Sending */
 
 bool shm_reserve_in_queue(Shm_link *link, uint32_t data_bytes, MPID_Room *room);
@@ -57,7 +73,8 @@ bool shm_reserve_in_queue(Shm_link *link, uint32_t data_bytes, MPID_Room *room);
 /* False if there is no room yet. */
 MPIU_INLINE bool shm_reserve(Shm_link *link, uint32_t data_bytes, MPID_Room *room)
 {
-    uint32_t cell = data_bytes > RING_SMALL_DATA ? cell_take() : 0, in_ring = cell ? 0 : data_bytes;
+    uint32_t cell = data_bytes > RING_SMALL_DATA && link->from < SHM_FROM_GUEST ? cell_take() : 0;
+    uint32_t in_ring = cell ? 0 : data_bytes;
     bool reserved = likely(link->writer.ring) ? ring_reserve(&link->writer, in_ring, room)
                                               : shm_reserve_in_queue(link, in_ring, room);
     if (cell && reserved) {
@@ -136,6 +153,9 @@ MPIU_INLINE bool shm_consume_data(const Shm_link *link, Ring_end *reader, const 
 /* Acts on a packet from the queue whose kind is the transport's. False if it must wait until the
  * sender's ring has been emptied. */
 bool shm_take_notice(Shm_link *link, const MPID_Packet *packet);
+
+/* Moves past the queue's first packet, whose sender is unknown. */
+MPIU_COLD void shm_drop_queued(const MPID_Packet *packet);
 
 /* Records any other packet from the queue, and perhaps frees a ring for its sender. */
 void shm_count_queued(Shm_link *link);

@@ -30,7 +30,7 @@ def wide_declaration(p: Parameter) -> str:
 
 def converted(p: Parameter) -> Handle | None:
     """The parameter's handle, if the core takes a pointer in its place."""
-    handle = p.kind.handle
+    handle = None if p.is_array and p.kind_name == "info" else p.kind.handle
     return handle if handle and (handle.looked_up or p.direction == "out") else None
 
 

@@ -10,6 +10,7 @@ libcore_la_SOURCES += \
 	src/mpir/comm/hints.c \
 	src/mpir/comm/inter.c \
 	src/mpir/comm/internal.h \
+	src/mpir/comm/meeting.c \
 	src/mpir/comm/session.c \
 	src/mpir/comm/split.c \
 	src/mpir/comm/split_type.c \

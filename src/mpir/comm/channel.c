@@ -31,8 +31,8 @@ int channel_of_stringtag(const char *stringtag, Channel *channel)
 
 static MPID_Envelope sent_by(Channel channel, int peer, int purpose)
 {
-    MPIR_Process_id sender = MPIR_process_of_peer(peer);
-    int source = (int)((sender.job * 0x9e3779b9u + (uint32_t)sender.rank) % SWAPPING);
+    MPID_Process sender = MPID_process_of(peer);
+    int source = (int)((sender.job + (uint64_t)sender.rank) % SWAPPING);
     return (MPID_Envelope){channel.context, purpose + source, channel.tag};
 }
 

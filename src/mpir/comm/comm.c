@@ -15,6 +15,16 @@ MPIR_Comm MPIR_comm_world = {
 MPIR_Comm MPIR_comm_self = {
     .object = {.handle = MPI_COMM_SELF, .key = ~MPI_COMM_SELF, .predefined = true}};
 
+MPIR_Comm *MPIR_comm_parent;
+
+void comm_count_connections(const MPIR_Comm *comm, int change)
+{
+    for (int rank = 0; rank < comm->size; rank++)
+        MPID_peer_count_connection(MPIR_Group_peer(comm->group, rank), change);
+    for (int rank = 0; comm->is_inter && rank < comm->remote_size; rank++)
+        MPID_peer_count_connection(MPIR_Comm_peer(comm, rank), change);
+}
+
 static void set_up(MPIR_Comm *comm, MPIR_Group *group, MPIR_Group *remote_group, uint64_t context,
                    MPIR_Errhandler *errhandler)
 {
@@ -37,6 +47,8 @@ static void set_up(MPIR_Comm *comm, MPIR_Group *group, MPIR_Group *remote_group,
     comm->hints = NULL;
     comm->prev = NULL;
     comm->name[0] = '\0';
+    if (unlikely(MPIR_Comm_spans_jobs(comm)))
+        comm_count_connections(comm, +1);
 }
 
 static int allocate(MPIR_Group *group, MPIR_Group *remote_group, uint64_t context,
@@ -106,6 +118,9 @@ int MPIR_comm_world_end(void)
     MPIR_TRY(comm_close_send_buffers(NULL));
     MPID_send_answers();
     MPIR_TRY(MPIR_Barrier(&MPIR_comm_world));
+    if (MPIR_comm_parent && !MPIR_comm_parent->object.user_refs)
+        MPIR_Comm_release(MPIR_comm_parent);
+    MPIR_comm_parent = NULL;
     MPIR_Comm_release_always(&MPIR_comm_self);
     MPIR_Comm_release_always(&MPIR_comm_world);
     return MPI_SUCCESS;
@@ -151,10 +166,12 @@ int MPIR_Comm_compare(const MPIR_Comm *comm1, const MPIR_Comm *comm2, int *resul
     return MPI_SUCCESS;
 }
 
-/* Every process is started by a launcher or by hand. */
+/* However often the user asks, there is one handle to free. */
 int MPIR_Comm_get_parent(MPIR_Comm **out)
 {
-    *out = NULL;
+    if (MPIR_comm_parent && MPIR_comm_parent->object.user_refs)
+        MPIU_handle_take(&MPIR_comm_parent->object);
+    *out = MPIR_comm_parent;
     return MPI_SUCCESS;
 }
 

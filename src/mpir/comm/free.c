@@ -24,6 +24,8 @@ void MPIR_Comm_delete_internal(MPIR_Comm *comm)
         MPIR_Info_release(comm->hints);
     MPIR_Topology_release(comm->topology);
     MPIR_Errhandler_release(comm->errhandler);
+    if (unlikely(MPIR_Comm_spans_jobs(comm)))
+        comm_count_connections(comm, -1);
     MPIR_Group_release(comm->remote_group);
     MPIR_Group_release(comm->group);
 
@@ -42,6 +44,8 @@ static int strip(MPIR_Comm *comm)
                           comm == &MPIR_comm_world ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
     if (comm->attributes)
         MPIR_TRY(MPIR_attributes_delete(comm->object.handle, &comm->attributes));
+    if (comm == MPIR_comm_parent)
+        MPIR_comm_parent = NULL;
     return comm->send_buffer ? MPIR_Bsend_buffer_close(&comm->send_buffer) : MPI_SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 /* group.c - how groups are stored, built and searched. */
 #include "mpir/group.h"
 
+#include "adi/adi.h"
 #include "mpir/session.h"
 #include "pmi/pmi.h"
 #include "util/error.h"
@@ -23,6 +24,8 @@ static int no_memory(int size)
 
 void MPIR_Group_delete_internal(MPIR_Group *group)
 {
+    for (int rank = 0; group->has_guests && rank < group->size; rank++)
+        MPID_peer_release(MPIR_Group_peer(group, rank));
     if (group->peers.table) {
         free((void *)group->peers.table);
         free(group->by_peer);
@@ -104,6 +107,16 @@ void MPIR_Group_add(MPIR_Group_builder *builder, int peer)
     builder->size++;
 }
 
+static void hold_guests(MPIR_Group *group)
+{
+    group->has_guests = false;
+    for (int rank = 0; MPID_guests && rank < group->size; rank++) {
+        int peer = MPIR_Group_peer(group, rank);
+        group->has_guests |= peer >= MPIU_job.size;
+        MPID_peer_hold(peer);
+    }
+}
+
 int MPIR_Group_build(MPIR_Group_builder *builder, MPIR_Session *session, MPIR_Group **out)
 {
     if (builder->size == 0) {
@@ -124,6 +137,7 @@ int MPIR_Group_build(MPIR_Group_builder *builder, MPIR_Session *session, MPIR_Gr
     group->by_peer = NULL;
     group->layout = NULL;
     group->rank = own_rank(group);
+    hold_guests(group);
     *out = group;
     return MPI_SUCCESS;
 }
@@ -132,20 +146,4 @@ int MPIR_Group_of_peers(int first, int size, MPIR_Session *session, MPIR_Group *
 {
     MPIR_Group_builder builder = {.size = size, .first = first, .stride = 1};
     return MPIR_Group_build(&builder, session, out);
-}
-
-/* ---- Processes as others know them. Only this job's are reachable, and they call it job 0. */
-
-MPIR_Process_id MPIR_process_of_peer(int peer)
-{
-    return (MPIR_Process_id){.rank = peer};
-}
-
-int MPIR_peer_of_process(MPIR_Process_id process, int *peer)
-{
-    if (process.job != 0 || process.rank < 0 || process.rank >= MPIU_job.size)
-        return MPIR_Error(MPI_ERR_INTERN, "rank %d of job %u is not a known process", process.rank,
-                          process.job);
-    *peer = process.rank;
-    return MPI_SUCCESS;
 }

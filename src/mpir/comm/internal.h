@@ -25,6 +25,9 @@ int comm_new_inter(MPIR_Group *group, uint64_t context, MPIR_Group *remote_group
 /* With the groups and the error handler of `comm`. */
 int comm_new_like(const MPIR_Comm *comm, uint64_t context, MPIR_Comm **out);
 
+/* Tells the device of a new communicator's guests, or of an ending one's. */
+void comm_count_connections(const MPIR_Comm *comm, int change);
+
 /* ---- free.c */
 
 /* Detaches the send buffers of a session's communicators, or with NULL of the world model's. */
@@ -59,6 +62,21 @@ void channel_broadcast(Channel channel, const MPIR_Group *group, MPIU_Buffer dat
 
 /* Between two leaders. It cannot be confused with a broadcast on the same channel. */
 void channel_swap(Channel channel, int peer, MPIU_Buffer mine, MPIU_Buffer theirs);
+
+/* ---- meeting.c */
+
+/* One group's part in making an intercommunicator. */
+typedef struct {
+    MPIR_Comm *comm;
+    int leader;
+    /* Only the leader has the rest. It shares its error so that its group does not wait. */
+    int error;
+    int connection;    /* a socket to the other leader, or -1 to use the next two */
+    int remote_leader; /* a peer */
+    Channel channel;
+} Side;
+
+int meeting_hold(const Side *side, MPIR_Comm **out);
 
 /* ---- session.c */
 

@@ -4,9 +4,11 @@
 #include "adi/standstill.h"
 #include "coll/coll.h"
 #include "mpir/diagnose.h"
+#include "mpir/dynamic.h"
 #include "mpir/env.h"
 #include "mpir/pt2pt.h"
 #include "pmi/pmi.h"
+#include "pmi/wire.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -80,6 +82,7 @@ static int start_modules(void)
 
 static void end_modules(void)
 {
+    MPIR_dynamic_finalize();
     MPIR_coll_finalize();
     MPIR_datatype_finalize();
     MPIR_env_finalize();
@@ -129,7 +132,7 @@ int MPIR_Init_thread(int *argc MPIU_UNUSED, char ***argv MPIU_UNUSED, int requir
     if (provided)
         *provided = thread_level;
     world = WORLD_RUNNING;
-    return MPI_SUCCESS;
+    return MPIR_dynamic_meet_parent();
 }
 
 int MPIR_Init(int *argc, char ***argv)
@@ -178,5 +181,6 @@ int MPIR_Abort(MPIR_Comm *comm MPIU_UNUSED, int errorcode)
 {
     fflush(stdout);
     fflush(stderr);
+    MPID_abort_connected_jobs(MPIU_wire_exit_status(errorcode));
     MPIU_pmi_abort(errorcode);
 }

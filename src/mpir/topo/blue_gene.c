@@ -75,7 +75,8 @@ void MPIR_Comm_rank2torus(MPI_Comm handle, unsigned rank, unsigned *x, unsigned 
     MPIU_Site site = {.at = {-1, -1, -1, -1}};
     MPID_lock();
     const MPIR_Comm *comm = MPIR_Comm_find(handle);
-    if (comm && rank < (unsigned)comm->remote_size)
+    if (comm && rank < (unsigned)comm->remote_size &&
+        MPIR_Comm_peer(comm, (int)rank) < MPID_torus.ranks)
         site = MPID_torus.sites[MPIR_Comm_peer(comm, (int)rank)];
     MPID_unlock();
 

@@ -88,7 +88,8 @@ int topology_grid_in_order(MPIR_Comm *parent, const int order[], int points, int
 /* A grid always takes the communicator's first ranks. */
 static bool may_move(const MPIR_Comm *comm, int points)
 {
-    return MPIR_cvar.topology && MPID_torus.nodes > 1 && comm->rank < points;
+    return MPIR_cvar.topology && MPID_torus.nodes > 1 && comm->rank < points &&
+           !MPIR_Comm_spans_jobs(comm);
 }
 
 /* The communicator's rank for each point. The caller frees it. */
