@@ -29,4 +29,6 @@ include src/mpir/Makefile.mk
 include src/binding/Makefile.mk
 include src/launch/Makefile.mk
 include src/tools/Makefile.mk
+include src/tools/man/Makefile.mk
+include packaging/Makefile.mk
 include test/Makefile.mk

@@ -7,6 +7,11 @@ PKGCONFIG_FILES = src/tools/meridian-mpi.pc src/tools/mpi.pc src/tools/mpi-c.pc 
 	src/tools/mpi-cxx.pc src/tools/mpich.pc src/tools/mpi_abi.pc
 # Each is NAME=TOOL.
 TOOL_ALIASES = mpic++=mpicxx mpiCC=mpicxx mpicc_abi=mpicc mpicxx_abi=mpicxx
+if HAVE_FORTRAN
+WRAPPERS += src/tools/mpifort
+PKGCONFIG_FILES += src/tools/mpi-fort.pc
+TOOL_ALIASES += mpif77=mpifort mpif90=mpifort
+endif
 
 bin_SCRIPTS += $(WRAPPERS)
 pkgconfigdir = $(libdir)/pkgconfig

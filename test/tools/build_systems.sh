@@ -47,3 +47,21 @@ run 0 env PATH="$scratch/tree/bin:$PATH" meson setup by-meson
 run 0 ninja -C by-meson
 check_ring by-meson/required
 check_ring by-meson/optional
+
+[[ -e tree/bin/mpifort ]] || exit 0
+cp "$SRCDIR/examples/sum.f90" .
+cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.12)
+project(sum Fortran)
+find_package(MPI 5.0 REQUIRED)
+message("has ${MPI_Fortran_HAVE_F77_HEADER} ${MPI_Fortran_HAVE_F90_MODULE} ${MPI_Fortran_HAVE_F08_MODULE}")
+add_executable(sum sum.f90)
+target_link_libraries(sum MPI::MPI_Fortran)
+END
+run 0 env PATH="$scratch/tree/bin:$PATH" FC="$(tree/bin/mpifort --showme:command)" \
+    cmake -G Ninja -B fortran .
+output_has "has TRUE TRUE TRUE"
+run 0 ninja -C fortran
+prints "The ranks add up to 1" tree/bin/mpiexec -n 2 fortran/sum
+run 0 env PKG_CONFIG_LIBDIR="$(tree/bin/mpicc --showme:libdirs)/pkgconfig" pkg-config --libs mpi-fort
+output_has "-lmpifort -lmpi"

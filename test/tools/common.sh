@@ -5,7 +5,7 @@ set -euo pipefail
 scratch=$(realpath "$(mktemp -d)")
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-unset LD_LIBRARY_PATH MPICH_CC MPICH_CXX OMPI_CC OMPI_CXX
+unset LD_LIBRARY_PATH {MPICH,OMPI}_{CC,CXX,FC} MPICH_F{77,90}
 
 fail() {
     echo "line ${BASH_LINENO[-2]}: $*" >&2

@@ -87,3 +87,13 @@ output_has "Hello from rank 0 of 2 on "
 output_has "Hello from rank 1 of 2 on "
 run 0 ldd ./hello
 output_has "libmpi.so.12 => $moved/"
+
+[[ -e $moved/bin/mpifort ]] || exit 0
+prints other env MPICH_F90=other OMPI_FC=third "$moved/bin/mpif90" --showme:command
+prints "mpifort mpi" "$moved/bin/mpif77" --showme:libs
+run 2 "$moved/bin/mpifort" -mpi-abi a.f90
+output_has "-mpi-abi is for C and C++"
+run 0 "$moved/bin/mpifort" "${c_options[@]}" "$SRCDIR/examples/sum.f90" -o sum
+prints "The ranks add up to 3" "$moved/bin/mpiexec" -n 3 ./sum
+run 0 ldd ./sum
+output_has "libmpi.so.12 => $moved/"

@@ -9,6 +9,7 @@ from .c_entry import chapter_source
 from .constants import read_constants
 from .fortran_modules import fortran_outputs
 from .headers import c_headers
+from .manual import Manual
 from .source import TableError
 from .table import read_chapter
 from .unbuilt import unbuilt_page
@@ -25,6 +26,8 @@ def generate(top: Path, version: str) -> dict[str, str]:
     outputs["src/binding/generated/abi_values.h"] = values_header(constants)
     outputs |= c_headers(top, version, constants, chapters)
     outputs |= fortran_outputs(top, constants, chapters)
+    pages = Manual(top / "src/binding/manual.def", chapters).pages(version)
+    outputs |= {f"src/binding/generated/man/{name}": text for name, text in pages.items()}
     return outputs
 
 

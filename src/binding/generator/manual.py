@@ -12,6 +12,8 @@ NONBLOCKING = """Starts {0} and returns at once. Leave the buffers alone until M
 has completed the request."""
 PERSISTENT = """Prepares {0} for repeated use. MPI_Start begins each round, MPI_Wait or MPI_Test
 completes it, and MPI_Request_free frees the request."""
+BEGIN = "Begins {0}, for the matching _end call to complete. A file can have one under way."
+END = "Completes the {0} that the matching _begin call started."
 RENAMED = "Does the same as {0}, which has replaced it."
 DIRECTIONS = {"in": "in", "out": "out", "inout": "in and out", "free": "in; becomes null"}
 NOTES = {
@@ -44,6 +46,7 @@ class Manual:
         name = procedure.name
         blocking = re.sub(r"^I(.)", lambda m: m[1].upper(), name).replace("File_i", "File_")
         forms = [(blocking, NONBLOCKING), (name.removesuffix("_init"), PERSISTENT)]
+        forms += [(name.removesuffix("_begin"), BEGIN), (name.removesuffix("_end"), END)]
         forms += [(procedure.flags.get("calls", name), RENAMED)]
         return next((form for form in forms if form[0] != name and form[0] in self.names), None)
 

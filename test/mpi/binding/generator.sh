@@ -15,7 +15,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 mkdir -p top/src/binding/api
 ln -s "$SRCDIR/include" top/include
-ln -s "$SRCDIR"/src/binding/{constants.def,fortran} top/src/binding/
+ln -s "$SRCDIR"/src/binding/{constants.def,fortran,manual.def} top/src/binding/
 
 generate() {
     printf '# A table\n%s\n' "$1" >top/src/binding/api/one.def
@@ -40,3 +40,4 @@ refuses 'Barrier(kom)' "unknown kind 'kom'"
 refuses 'Barrier(comm sometimes)' "unknown modifier 'sometimes'"
 refuses 'Barrier(comm) warm' "unknown flag 'warm'"
 refuses 'Send(buf:data, count)' "no count and datatype follow 'buf'"
+refuses 'Dance(comm)' "manual.def does not say what Dance does"

@@ -51,3 +51,14 @@ $CC -std=c89 -Wstrict-prototypes "${strictly[@]}" -x c - <<<'#include <mpix.h>'
 if command -v c++ >/dev/null; then
     c++ -std=c++98 "${strictly[@]}" -x c++ - <<<'#include <mpix.h>'
 fi
+
+echo "The standard ABI exports its own function for each call in its header, and only functions"
+library=$BUILDDIR/.libs/libmpi_abi.so.1
+includes=(-I"$BUILDDIR/include/mpi_abi" -I"$SRCDIR/include/mpi_abi")
+diff <(declared) <(exported W | grep -v '^MPIX_')
+diff <(exported W) <(exported '[^W]' | sed 's/^PMPI/MPI/')
+diff <(nm "$library" | awk '$3 ~ /^P?MPIX?_/ && $2 ~ /[TW]/ { exported[$1] = $3 }
+    $3 ~ /^MPIB_MPIX?_/ { namesakes[$1] }
+    END { for (a in namesakes) if (a in exported) print exported[a] }') /dev/null
+$CC -std=c89 -Wstrict-prototypes "${includes[@]}" -pedantic -Wall -Wextra -Werror -fsyntax-only \
+    -x c - <<<'#include <mpix.h>'
