@@ -25,6 +25,7 @@ include test/mpi/comm/Makefile.mk
 include test/mpi/datatype/Makefile.mk
 include test/mpi/dynamic/Makefile.mk
 include test/mpi/env/Makefile.mk
+include test/mpi/io/Makefile.mk
 include test/mpi/machine/Makefile.mk
 include test/mpi/pt2pt/Makefile.mk
 include test/mpi/tool/Makefile.mk

@@ -44,9 +44,7 @@ int MPIB_fail_win(const char *call, int code, MPIU_UNUSED MPI_Win handle)
 
 int MPIB_fail_file(const char *call, int code, MPI_File handle)
 {
-    MPIR_File *file = MPIR_File_find(handle);
-    int owner = file ? file->object.handle : 0;
-    return leave(MPIR_Errhandler_invoke(*MPIR_File_errhandler(file), owner, call, code));
+    return leave(MPIR_File_raise(MPIR_File_find(handle), call, code));
 }
 
 int MPIB_fail_group(const char *call, int code, MPI_Group handle)

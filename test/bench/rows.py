@@ -133,6 +133,10 @@ SECTIONS = [
     ], headline=False),
     Section("other-exchange", laid_out("exchange", OTHER_LAYOUTS), headline=False, mean_target=3),
     Section("other-pack", laid_out("pack", OTHER_LAYOUTS), headline=False),
+    Section("files", [
+        *sized("write-all", [8, K, 4 * M], 1, "file-"),
+        *sized("read-all", [8, K, 4 * M], 1, "file-"),
+    ], headline=False),
     sweep("latency"),
     sweep("bandwidth"),
 ]

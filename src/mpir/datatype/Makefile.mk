@@ -15,5 +15,9 @@ libcore_la_SOURCES += src/mpir/datatype.h \
 	src/mpir/datatype/recipe.c \
 	src/mpir/datatype/recipe.h \
 	src/mpir/datatype/scalars.h \
+	src/mpir/datatype/stored.c \
+	src/mpir/datatype/stored.h \
+	src/mpir/datatype/strides.c \
+	src/mpir/datatype/strides.h \
 	src/mpir/datatype/walk.c \
 	src/mpir/datatype/windows.c

@@ -90,6 +90,10 @@ void *MPIR_dataloop_allocate(MPIR_Dataloop *dataloop, size_t count, size_t size)
 /* walk.c */
 extern const MPIU_Layout MPIR_dataloop_layout;
 
+/* Packs or unpacks a part of a loop's stream, or of a run if the loop is NULL. */
+void MPIR_loop_move(const MPIR_Loop *loop, uintptr_t origin, size_t offset, size_t bytes,
+                    char *packed, bool unpacking);
+
 /* As MPIR_buffer_iovec, for the first `bytes` of a loop at address 0. Returns the count. */
 size_t MPIR_loop_runs(const MPIR_Loop *loop, size_t bytes, struct iovec runs[], size_t room);
 

@@ -141,6 +141,8 @@ static int convert_basic(Conversion *c, const MPIR_Datatype *type, size_t count)
     while (count) {
         if (c->room - c->used < size)
             advance(c);
+        if (!c->room) /* the stream ends inside an item */
+            break;
         size_t staged = MPIU_MIN(count, (c->room - c->used) / size);
         MPIR_TRY(convert_staged(c, type, staged));
         count -= staged;
@@ -173,12 +175,14 @@ int MPIR_external_pack(const void *data, MPI_Count count, const MPIR_Datatype *t
     return convert(&c, type, count);
 }
 
-void MPIR_external_unpack(void *data, MPI_Count count, const MPIR_Datatype *type,
+void MPIR_external_unpack(void *data, MPI_Count bytes, const MPIR_Datatype *type,
                           const void *external)
 {
+    MPI_Count count = bytes ? (bytes - 1) / type->size + 1 : 0;
     Conversion c = {.unpacking = true,
                     .stream = MPIR_buffer(data, count, type),
                     .external = (uint8_t *)external};
+    c.stream.bytes = bytes;
     convert(&c, type, count);
     advance(&c);
 }

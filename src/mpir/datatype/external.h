@@ -3,8 +3,10 @@
 
 #include "mpir/datatype.h"
 
-/* Each converts `count` items; `external` has `count * type->external_size` bytes. */
+/* Converts `count` items; `external` has `count * type->external_size` bytes. */
 int MPIR_external_pack(const void *data, MPI_Count count, const MPIR_Datatype *type,
                        void *external);
-void MPIR_external_unpack(void *data, MPI_Count count, const MPIR_Datatype *type,
+
+/* Fills the first `bytes` of the stream at `data`, which end with a basic element. */
+void MPIR_external_unpack(void *data, MPI_Count bytes, const MPIR_Datatype *type,
                           const void *external);

@@ -85,7 +85,7 @@ int MPIR_Unpack_external(const char *datarep, const void *packed, MPI_Count size
     MPIR_TRY(check_datarep(datarep));
     MPIR_TRY(reserve(count, type->external_size, size, *position, &bytes));
     if (bytes)
-        MPIR_external_unpack(data, count, type, (const char *)packed + *position);
+        MPIR_external_unpack(data, count * type->size, type, (const char *)packed + *position);
     *position += bytes;
     return MPI_SUCCESS;
 }

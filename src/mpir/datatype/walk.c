@@ -6,12 +6,15 @@
  */
 #include "mpir/datatype/dataloop.h"
 
+#include "mpir/datatype/strides.h"
+
 #include <assert.h>
 
 typedef struct {
     bool listing, unpacking;
     char *packed;
-    struct iovec *pieces; /* when listing */
+    struct iovec *pieces; /* when listing, this or the next */
+    MPIR_Stride *strides;
     size_t count, room, covered;
 } Walk;
 
@@ -30,10 +33,38 @@ static bool list_run(Walk *walk, uintptr_t address, size_t bytes)
     return true;
 }
 
+/* Makes `next` a part of `last` if it can be. */
+static bool join_strides(MPIR_Stride *last, MPIR_Stride next)
+{
+    if (last->count == 1 && next.count == 1 && next.offset == last->offset + last->length) {
+        last->length += next.length;
+        return true;
+    }
+    ptrdiff_t step = (ptrdiff_t)(next.offset - MPIR_stride_run(last, last->count - 1));
+    if (next.length != last->length || (last->count > 1 && last->step != step) ||
+        (next.count > 1 && next.step != step))
+        return false;
+    last->step = step;
+    last->count += next.count;
+    return true;
+}
+
+static bool list_stride(Walk *walk, MPIR_Stride next)
+{
+    if (!walk->count || !join_strides(&walk->strides[walk->count - 1], next)) {
+        if (walk->count == walk->room)
+            return false;
+        walk->strides[walk->count++] = next;
+    }
+    walk->covered += next.count * next.length;
+    return true;
+}
+
 MPIU_INLINE bool walk_run(Walk *walk, uintptr_t address, size_t bytes)
 {
     if (walk->listing)
-        return list_run(walk, address, bytes);
+        return walk->strides ? list_stride(walk, (MPIR_Stride){address, bytes, .count = 1})
+                             : list_run(walk, address, bytes);
     if (walk->unpacking)
         MPIU_copy((void *)address, walk->packed, bytes);
     else
@@ -50,6 +81,9 @@ static bool walk_items(Walk *walk, const MPIR_Loop *loop, uintptr_t origin, size
         walk->packed += MPIR_item_start(loop, end) - MPIR_item_start(loop, first);
         return true;
     }
+    if (walk->strides && MPIR_loop_is_flat(loop) && !loop->offsets && !loop->starts)
+        return list_stride(walk, (MPIR_Stride){origin + MPIR_item_offset(loop, first),
+                                               loop->item_size, end - first, loop->stride});
     for (size_t i = first; i < end; i++) {
         const MPIR_Loop *child = MPIR_item_loop(loop, i);
         uintptr_t address = origin + MPIR_item_offset(loop, i);
@@ -126,6 +160,22 @@ size_t MPIR_buffer_iovec(const MPIU_Buffer *buffer, size_t offset, size_t bytes,
     walk_range(&walk, stream_of(buffer->layout), (uintptr_t)buffer->base, offset, offset + bytes);
     *count = walk.count;
     return walk.covered;
+}
+
+size_t MPIR_buffer_strides(const MPIU_Buffer *buffer, size_t offset, size_t bytes,
+                           MPIR_Stride strides[], size_t *count)
+{
+    Walk walk = {.listing = true, .strides = strides, .room = *count};
+    walk_range(&walk, stream_of(buffer->layout), (uintptr_t)buffer->base, offset, offset + bytes);
+    *count = walk.count;
+    return walk.covered;
+}
+
+void MPIR_loop_move(const MPIR_Loop *loop, uintptr_t origin, size_t offset, size_t bytes,
+                    char *packed, bool unpacking)
+{
+    Walk walk = {.unpacking = unpacking, .packed = packed};
+    walk_range(&walk, loop, origin, offset, offset + bytes);
 }
 
 size_t MPIR_loop_runs(const MPIR_Loop *loop, size_t bytes, struct iovec runs[], size_t room)
