@@ -280,12 +280,31 @@ static void print_mismatch(bool left[])
         fprintf(out, "\n  mismatch on %s:", record->collective.comm);
         for (int i = 0; record && i < FEW_GROUPS; i++) {
             fputs("\n      ", out);
-            print_set(group, " is", " are");
-            fprintf(out, " in %s%s", record->call, record->collective.details);
+            print_set(group, "", "");
+            fprintf(out, " called %s%s", record->collective.is_past ? "" : record->call,
+                    record->collective.details);
             record = take_group(left, group, have_same_arguments);
         }
     }
     free(group);
+}
+
+/* A peer that made the same call would have done its part before it went on. */
+static void print_overtaken(void)
+{
+    for (int rank = 0; rank < job->size; rank++) {
+        int peer = records[rank].peers[0];
+        const __auto_type own = &records[rank].collective;
+        const __auto_type theirs = &records[peer].collective;
+        if (own->context && !own->is_past && strchr(records[rank].text, *MPIU_AWAITED_PEER) &&
+            theirs->context == own->context && theirs->number > own->number) {
+            fprintf(out,
+                    "\n  mismatch on %s: rank %d has gone on from the call where rank %d waits for "
+                    "it in %s%s, so it made another call or gave another root or count",
+                    own->comm, peer, rank, records[rank].call, own->details);
+            return;
+        }
+    }
 }
 
 static void print_mismatches(void)
@@ -316,6 +335,7 @@ char *picture_draw(const Job *given_job, const MPIU_Standstill given_records[])
     print_groups();
     print_deserters();
     print_mismatches();
+    print_overtaken();
     print_cycle();
     fclose(out);
     for (char *c = text; *c; c++) /* names come from the program, and go to a terminal */

@@ -54,14 +54,16 @@ typedef struct {
     char file[256];   /* the program or library that made the call */
     uint64_t address; /* within that */
 
-    /* Ranks with one `context` and `number` should have one `arguments`. */
+    /* The present blocking collective, or else the world's last. Ranks with one `context` and
+     * `number` should have one `arguments`. */
     struct {
-        uint64_t context, number, arguments; /* `context` is 0 outside blocking collectives */
-        char comm[64], details[48];
+        uint64_t context, number, arguments; /* `context` is 0 if there is none */
+        uint8_t is_past;
+        char comm[64], details[63]; /* if it is past, these begin with its kind */
     } collective;
 
     int32_t peers[MPIU_STANDSTILL_PEERS]; /* ranks of the job */
-    char text[464];                       /* lines, each with its newline */
+    char text[448];                       /* lines, each with its newline */
 } MPIU_Standstill;
 
 /* False unless the launcher is our mpiexec. */

@@ -22,6 +22,8 @@ for name in kinds no_root all_roots absent finalizes; do
     scene 3 $name 100
 done
 scene 2 counts 100
+scene 2 counts_then_barrier 100
+scene 1 bad_argument
 scene 20 ring
 scene 14 own_tags
 play alone "$scenes" ring
@@ -38,11 +40,13 @@ for name in "${correct[@]}"; do
 done
 
 ended="mpiexec: deadlock: no rank can go on, so the job was ended"
-place="$scenes+0x"
-! command -v addr2line >/dev/null ||
-    place=scenes.c:$(grep -n 'the line of ring' "$SRCDIR/test/diagnose/scenes.c" | cut -d: -f1)$'\n'
-saw 2.ring 1 "$ended" "rank 0: MPI_Recv at " "rank 1: MPI_Recv at " "$place" "cycle: 0 -> 1 -> 0" \
-    "waits for rank "{0,1}" to send with tag 9 on MPI_COMM_WORLD"
+place_of() {
+    command -v addr2line >/dev/null || { echo "scenes+0x" && return; }
+    echo "scenes.c:$(sed -n "/the line of $1/=" "$SRCDIR/test/diagnose/scenes.c")"
+}
+saw 1.bad_argument 6 "aborted the job with status 6 at " "$(place_of bad_argument)"
+saw 2.ring 1 "$ended" "rank 0: MPI_Recv at " "rank 1: MPI_Recv at " "$(place_of ring)" \
+    "cycle: 0 -> 1 -> 0" "waits for rank "{0,1}" to send with tag 9 on MPI_COMM_WORLD"
 saw bare 1 "rank 0: MPI_Recv at $(realpath "$scenes")+0x"
 saw alone 1 "deadlock: the job's only rank is blocked in MPI_Recv"
 saw 2.threads_all_wait 1 "$ended" "rank 1: MPI_Recv"
@@ -64,15 +68,16 @@ saw 3.finalizes 1 "rank 0 has called MPI_Finalize, while ranks 1-2 wait for it"
 saw 3.finalizes.100 15 "MPI_Bcast: rank 0 is in MPI_Finalize or MPI_Barrier"
 saw 2.exits 1 "rank 0: finalized and exited" "rank 0 has called MPI_Finalize, while rank 1 waits"
 
-saw 2.kinds 1 "mismatch on MPI_COMM_WORLD:" "rank 0 is in MPI_Barrier" \
-    "rank 1 is in MPI_Allreduce for 4 bytes"
+saw 2.kinds 1 "mismatch on MPI_COMM_WORLD:" "rank 0 called MPI_Barrier" \
+    "rank 1 called MPI_Allreduce for 4 bytes"
 saw 3.kinds.100 15 "is in MPI_Allreduce"
-saw 2.no_root 1 "rank 0 is in MPI_Bcast with root 1" "rank 1 is in MPI_Bcast with root 0"
-saw 3.no_root.100 1 "rank 2 is in MPI_Bcast with root 0" "cycle: 0 -> 1 -> 2 -> 0"
+saw 2.no_root 1 "rank 0 called MPI_Bcast with root 1" "rank 1 called MPI_Bcast with root 0"
+saw 3.no_root.100 1 "rank 2 called MPI_Bcast with root 0" "cycle: 0 -> 1 -> 2 -> 0"
 saw 2.all_roots 0 "mismatch on MPI_COMM_WORLD: rank 0 never took rank 1's part of bcast with root 1"
 saw 3.all_roots.100 7 "gave another root"
-saw 2.counts.100 1 "rank 0 is in MPI_Bcast with root 0 for 4 bytes" \
-    "rank 1 is in MPI_Bcast with root 0 for 4000 bytes"
+saw 2.counts.100 1 "rank 0 called bcast with root 0 for 4 bytes" \
+    "rank 1 called MPI_Bcast with root 0 for 4000 bytes"
+saw 2.counts_then_barrier.100 15 "rank 0 is in MPI_Finalize"
 saw 3.absent.100 1 "ranks 1-2: MPI_Allreduce" "waits for rank 0 to take part on MPI_COMM_WORLD"
 [[ $output != *mismatch* ]] || fail "sees a mismatch where there is none: $output"
 

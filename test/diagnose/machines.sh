@@ -23,7 +23,8 @@ prints "$(lines 'mpiexec: rank '{0,1}' is not bound')" \
 if [[ $CFLAGS != *-fsanitize* ]]; then
     limited=("$MPIEXEC" -n 2 bash -c 'ulimit "$1" "$2" && exec "$0" "$3"' "$machine")
     prints '' "${limited[@]}" -n 8 exchange
-    prints '' "${limited[@]}" -n 8 no-descriptors
+    run 1 "$MPIEXEC" -n 2 "$machine" no-descriptors
+    output_has "cannot start the progress thread: Too many open files"
     run 15 "${limited[@]}" -n 4 exchange
     output_has "Too many open files"
     run 34 "${limited[@]}" -v 8000 exchange

@@ -102,6 +102,16 @@ static void counts(void)
         ring();
 }
 
+static void counts_then_barrier(void)
+{
+    MPI_Bcast(large, world_rank ? 4 : 4000, MPI_BYTE, 0, WORLD);
+}
+
+static void bad_argument(void)
+{
+    MPI_Send(&value, 1, MPI_INT, world_size, 0, WORLD); /* the line of bad_argument */
+}
+
 static void absent(void)
 {
     if (world_rank == 0)
@@ -254,6 +264,8 @@ static const struct {
               SCENE(no_root),
               SCENE(all_roots),
               SCENE(counts),
+              SCENE(counts_then_barrier),
+              SCENE(bad_argument),
               SCENE(absent),
               SCENE(finalizes),
               SCENE(exits),

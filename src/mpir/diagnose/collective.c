@@ -94,7 +94,7 @@ int collective_peer_of_member(const MPIR_Comm *comm, const void *member)
 }
 
 /* The groups of an intercommunicator give different roots and sizes. */
-void collective_describe(const MPIR_Comm *comm, MPIU_Standstill *record)
+void collective_describe(const MPIR_Comm *comm, bool is_past, MPIU_Standstill *record)
 {
     Coll_arguments call = comm->coll->latest;
     bool shows_root = !comm->is_inter && has_root(call.kind);
@@ -107,7 +107,10 @@ void collective_describe(const MPIR_Comm *comm, MPIU_Standstill *record)
     out->number = comm->coll->calls;
     out->arguments = (bytes * roots + root) * COLL_KINDS + call.kind;
     memcpy(out->comm, phrase_for_comm(comm).text, sizeof out->comm);
-    int length = shows_root ? sprintf(out->details, " with root %d", call.root) : 0;
+    out->is_past = is_past;
+    int length = sprintf(out->details, "%s", is_past ? coll_kind_names[call.kind] : "");
+    if (shows_root)
+        length += sprintf(out->details + length, " with root %d", call.root);
     if (shows_bytes)
         snprintf(out->details + length, sizeof out->details - length, " for %zu bytes", call.bytes);
 }

@@ -32,5 +32,5 @@ int collective_peer(const MPIR_Comm *comm, int source);
 /* The peer of a lockbox's member, or MPID_ANY_PEER if it is not in that communicator's. */
 int collective_peer_of_member(const MPIR_Comm *comm, const void *member);
 
-/* Records the present blocking call on `comm`. */
-void collective_describe(const MPIR_Comm *comm, MPIU_Standstill *record);
+/* Records the latest blocking call on `comm`. */
+void collective_describe(const MPIR_Comm *comm, bool is_past, MPIU_Standstill *record);

@@ -245,8 +245,9 @@ static void consider_hint(const MPID_Open *message)
     if (message->kind != MPID_OPEN_MESSAGE || story.hints == MOST_HINTS)
         return;
     if (comm && envelope.context == comm->context + MPIR_CONTEXT_COLLECTIVE &&
-        collective_is_astray(comm, envelope.tag)) {
-        say("near miss: ", message->peer, false, " has sent its part of %s",
+        (collective_is_astray(comm, envelope.tag) ||
+         (story.peers && message->peer == story.record->peers[0]))) {
+        say("near miss: ", message->peer, false, " has sent %zu bytes for %s", message->bytes,
             collective_of_tag(comm, envelope.tag).text);
         story.hints = MOST_HINTS;
     }
@@ -267,7 +268,9 @@ static void describe(const MPID_Waiter *waiter, MPIU_Standstill *record)
     story = (__typeof__(story)){.waiter = waiter, .record = record};
     say_waits();
     if (story.in_collective)
-        collective_describe(story.in_collective, record);
+        collective_describe(story.in_collective, false, record);
+    else if (MPIR_comm_world.coll)
+        collective_describe(&MPIR_comm_world, true, record);
     MPID_visit_open(consider_hint);
     if (!story.hints && story.unreceived.envelope.context)
         say_unreceived("not received: ", &story.unreceived);
