@@ -32,6 +32,7 @@ typedef struct {
 static const MPID_Narrator *narrator;
 static Sleeper sleepers[MOST_SLEEPERS];
 static __thread int64_t began;
+static __thread unsigned naps;
 static int64_t began_leaving;
 static int outside;
 
@@ -231,11 +232,17 @@ static void look_in_vain(const MPID_Waiter *waiter, int64_t wait_began, uint32_t
 void standstill_begin(void)
 {
     began = MPIU_now();
+    naps = 0;
 }
 
+/* A waiter that takes only first sleeps is trying a lock, and its first tries hold back. */
 void standstill_continue(const MPID_Waiter *waiter)
 {
-    look_in_vain(waiter, began, waiter->doorbell);
+    enum {
+        TIMID_NAPS = 64
+    };
+    if (waiter->has_slept || ++naps > TIMID_NAPS)
+        look_in_vain(waiter, began, waiter->doorbell);
 }
 
 void standstill_end(void)

@@ -58,8 +58,7 @@ static MPIU_COLD void doze(MPID_Waiter *waiter)
         standstill_begin();
         return;
     }
-    if (waiter->has_slept)
-        standstill_continue(waiter);
+    standstill_continue(waiter);
 
     /* Nobody rings when a shared queue has room again. */
     bool may_miss_a_call = !waiter->has_slept || !list_is_empty(&MPID_backlogged);

@@ -16,9 +16,11 @@ enum {
 
 Phrase phrase_for_comm(const MPIR_Comm *comm)
 {
-    Phrase phrase = {"a freed or unknown communicator"};
+    Phrase phrase = {"an unknown communicator"};
     if (comm && *comm->name)
         snprintf(phrase.text, sizeof phrase.text, "%.60s", comm->name);
+    else if (comm && !comm_is_users(comm))
+        phrase = (Phrase){"a window, file or freed communicator"};
     else if (comm)
         snprintf(phrase.text, sizeof phrase.text, "communicator %#" PRIx64 " (%d ranks)",
                  comm->context, comm->size);

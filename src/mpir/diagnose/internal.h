@@ -8,6 +8,11 @@ typedef struct {
     char text[64];
 } Phrase;
 
+static inline bool comm_is_users(const MPIR_Comm *comm)
+{
+    return comm->object.key == comm->object.handle;
+}
+
 /* ---- caller.c */
 
 /* Finds the MPI call that this thread is in, and where it was made, from the stack. */

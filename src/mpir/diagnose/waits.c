@@ -7,6 +7,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     MOST_WAITS = 3,
@@ -37,16 +38,27 @@ static struct {
     int hints;
     MPID_Open unreceived; /* the oldest such message, if its context is not 0 */
 
+    bool *is_free;    /* by slot of the pool */
     uint64_t context; /* the last that was looked up */
     const MPIR_Comm *comm;
 } story;
 
 /* ---- Communicators */
 
+/* Those of windows and files have no valid handle, so only the free list tells them from dead ones.
+ * NULL without memory. */
+static bool *find_free_slots(void)
+{
+    bool *is_free = calloc(MPIR_comm_pool.used, sizeof *is_free);
+    for (const MPIU_Object *each = MPIR_comm_pool.free; is_free && each; each = each->next_free)
+        is_free[each->handle & MPIU_HANDLE_INDEX_MASK] = true;
+    return is_free;
+}
+
 static const MPIR_Comm *comm_at(size_t slot)
 {
-    const MPIU_Object *object = MPIR_comm_pool.slots[slot];
-    return object->key == object->handle ? (const MPIR_Comm *)object : NULL;
+    bool is_alive = story.is_free && !story.is_free[slot];
+    return is_alive ? (const MPIR_Comm *)MPIR_comm_pool.slots[slot] : NULL;
 }
 
 static int traffic_of(MPID_Envelope envelope)
@@ -54,7 +66,7 @@ static int traffic_of(MPID_Envelope envelope)
     return (int)(envelope.context % MPIR_CONTEXT_KINDS);
 }
 
-/* NULL unless the program has its handle. */
+/* NULL if it is not known here. */
 static const MPIR_Comm *comm_of(MPID_Envelope envelope)
 {
     uint64_t context = envelope.context - traffic_of(envelope);
@@ -157,10 +169,10 @@ static Relevance relevance_of(const MPID_Open *open)
         return AWAITED;
     if (story.relevance == AWAITED || !comm_of(open->envelope))
         return UNRELATED;
-    return traffic_of(open->envelope) == MPIR_CONTEXT_COLLECTIVE &&
-                   collective_tag_is_blocking(open->envelope.tag)
-               ? IN_BLOCKING_COLLECTIVE
-               : PENDING;
+    if (traffic_of(open->envelope) == MPIR_CONTEXT_COLLECTIVE &&
+        collective_tag_is_blocking(open->envelope.tag))
+        return IN_BLOCKING_COLLECTIVE;
+    return comm_is_users(comm_of(open->envelope)) ? PENDING : UNRELATED;
 }
 
 static void add_wait(const MPID_Open *open, Relevance relevance)
@@ -265,7 +277,7 @@ static void consider_hint(const MPID_Open *message)
 
 static void describe(const MPID_Waiter *waiter, MPIU_Standstill *record)
 {
-    story = (__typeof__(story)){.waiter = waiter, .record = record};
+    story = (__typeof__(story)){.waiter = waiter, .record = record, .is_free = find_free_slots()};
     say_waits();
     if (story.in_collective)
         collective_describe(story.in_collective, false, record);
@@ -274,6 +286,7 @@ static void describe(const MPID_Waiter *waiter, MPIU_Standstill *record)
     MPID_visit_open(consider_hint);
     if (!story.hints && story.unreceived.envelope.context)
         say_unreceived("not received: ", &story.unreceived);
+    free(story.is_free);
 
     /* Threads work at any level, so believe what the program does over what it asked for. */
     record->doubts |= doubts | (MPID_lock_is_contended() ? MPIU_DOUBT_THREADS : 0);
