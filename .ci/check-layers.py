@@ -16,6 +16,7 @@ BELOW: dict[str, set[str]] = {
     "model": {"util"},
     "pmi": {"util"},
     "tools": {"adi", "model", "util"},
+    "tune": {"tools", "coll", "mpir", "adi", "model", "util"},
     "util": set(),
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

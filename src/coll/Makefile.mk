@@ -55,5 +55,9 @@ libcore_la_SOURCES += \
 	src/coll/schedule.h \
 	src/coll/selector.c \
 	src/coll/selector.h \
+	src/coll/table.c \
+	src/coll/table.h \
 	src/coll/team.c \
 	src/coll/team.h
+
+include src/tune/Makefile.mk

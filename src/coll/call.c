@@ -2,6 +2,7 @@
 #include "coll/call.h"
 
 #include "coll/report.h"
+#include "coll/table.h"
 
 #include <stdlib.h>
 
@@ -93,9 +94,15 @@ void MPIR_Coll_state_free(MPIR_Comm *comm)
     comm->coll = NULL;
 }
 
-void MPIR_coll_init(void)
+int MPIR_coll_init(void)
 {
+    static bool has_table; /* the one that the ranks have compared lasts as long as the process */
+    const char *path = MPIR_cvar_string(MPIR_cvar.tuning);
+    if (*path && !has_table)
+        MPIR_TRY(coll_table_load(path));
+    has_table = true;
     coll_report_begin();
+    return MPI_SUCCESS;
 }
 
 void MPIR_coll_finalize(void)

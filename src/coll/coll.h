@@ -93,7 +93,7 @@ int MPIR_Coll_bcast_to_all(void *data, size_t bytes, MPIR_Comm *comm, bool i_am_
 /* Frees what the collectives keep for a communicator, if anything. */
 void MPIR_Coll_state_free(MPIR_Comm *comm);
 
-void MPIR_coll_init(void);
+int MPIR_coll_init(void);
 
 /* Frees the cached schedules and scratch memory. */
 void MPIR_coll_finalize(void);

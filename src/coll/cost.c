@@ -1,22 +1,55 @@
-/* cost.c - the prices, and how much of an algorithm's work leaves the node. */
+/* cost.c - how much of an algorithm's work leaves the node, and what its messages cost.
+ *
+ * All ranks must choose alike, so the selector prices on machines that are built in. mpitune turns
+ * any other machine into a table.
+ */
 #include "coll/cost.h"
+
+#include "model/machine.h"
+
+#include <math.h>
+
+enum {
+    LONG_MESSAGE = 64 << 10, /* takes several frames, or a rendezvous */
+    FEW_RANKS = 8            /* a crowd of more is taken to have more CPUs too */
+};
+
+/* clang-format off */
+#define IN_NODE(round, overhead, rate) \
+    {true, .isend = {1, {{-1, overhead, 0}}}, .recv = {1, {{-1, overhead, 0}}}, \
+     .latency = (round), .bandwidth = (rate), .duplex_bandwidth = INFINITY}
+
+/* That of TCP, whose messages take CPU time at both ends. */
+#define FABRIC \
+    {true, .isend = {2, {{-1, 1.5e-6, 0}, {LONG_MESSAGE - 1, 3e-6, 0}}}, \
+     .recv = {2, {{-1, 1.5e-6, 0}, {LONG_MESSAGE - 1, 3e-6, 0}}}, \
+     .latency_factor = {1, {{LONG_MESSAGE, 3, 0}}}, \
+     .latency = 2.5e-6, .bandwidth = 6.7e9, .duplex_bandwidth = INFINITY}
+
+#define MACHINE(...) \
+    {{[MODEL_NETWORK] = FABRIC, [MODEL_NODE] = IN_NODE(__VA_ARGS__)}, \
+     .interface_bandwidth = INFINITY, .memory_bandwidth = INFINITY, .detached_below = INFINITY}
+/* clang-format on */
+
+/* When ranks take turns on the CPUs, a round lasts until all have had their turn, and a rank waits
+ * for the work of those that share its CPU. */
+static const Model_machine roomy = MACHINE(150e-9, 30e-9, 10e9);
+static const Model_machine crowded = MACHINE(5e-6, 125e-9, 2.5e9);
 
 /* Nanoseconds for one of each. */
 typedef struct {
     double round, message, byte;
 } Prices;
 
-/* When ranks take turns on the CPUs, a round lasts until all have had their turn, and a rank waits
- * for the work of those that share its CPU. */
-static const Prices own_cpu_prices = {150, 60, 0.1}, crowded_prices = {5000, 250, 0.4};
-
-/* Those of TCP, whose messages take CPU time at both ends. */
-static const Prices fabric_prices = {2500, 3000, 0.15};
-
-enum {
-    LONG_MESSAGE = 64 << 10, /* takes several frames, or a rendezvous */
-    FEW_RANKS = 8            /* a crowd of more is taken to have more CPUs too */
-};
+/* Those of the work's mean message. */
+static Prices prices_for(const Coll_problem *problem, Model_way way, Coll_work work)
+{
+    double bytes = work.messages ? work.bytes / work.messages : 0;
+    Model_message mean =
+        model_message(problem->shape.crowded ? &crowded : &roomy, way, 1, bytes, MODEL_ISEND);
+    return (Prices){1e9 * mean.latency, 1e9 * (mean.send + mean.recv),
+                    1e9 * mean.transfer / (bytes + MODEL_ENVELOPE_BYTES)};
+}
 
 static double priced(Prices prices, Coll_work work)
 {
@@ -25,7 +58,7 @@ static double priced(Prices prices, Coll_work work)
 
 double coll_cost_in_node(const Coll_problem *problem, Coll_work work)
 {
-    return priced(problem->shape.crowded ? crowded_prices : own_cpu_prices, work);
+    return priced(prices_for(problem, MODEL_NODE, work), work);
 }
 
 static bool has_one_root_of_blocks(const Coll_problem *problem)
@@ -57,23 +90,20 @@ static double over_fabric(const Coll_problem *problem, int senders, Coll_work wo
 {
     if (work.messages == 0)
         return 0;
-    Prices prices = fabric_prices;
-    if (work.bytes / work.messages >= LONG_MESSAGE) {
-        prices.round *= 3;
-        prices.message *= 2;
-    }
+    Prices prices = prices_for(problem, MODEL_NETWORK, work);
     if (!problem->shape.crowded) {
         prices.byte *= has_one_root_of_blocks(problem) ? 1 : senders; /* they share a link */
         return priced(prices, work);
     }
 
-    /* A rank waits for those that share its CPU, and nobody helps it with its own sums. */
+    /* A rank waits for those that share its CPU, and nobody helps it with its sums or children. */
     int ranks = senders * coll_nodes(problem);
     double share = MPIU_MIN(ranks, FEW_RANKS) / (double)ranks;
     double crowd = priced((Prices){2 * prices.round, share * prices.message, share * prices.byte},
                           in_total(problem, ranks, work));
     bool reduces = problem->kind >= COLL_REDUCE && problem->kind <= COLL_EXSCAN;
-    return crowd + (reduces ? work.bytes * prices.byte / 2 : 0);
+    double alone = work.pattern == COLL_BY_PARENTS ? 1 : reduces ? 0.5 : 0;
+    return crowd + alone * work.bytes * prices.byte;
 }
 
 double coll_cost_between_nodes(const Coll_problem *problem, Coll_work work)
@@ -108,12 +138,16 @@ double coll_cost(const Coll_problem *problem, int radix, Coll_work work)
     int senders = layout->places;
     if (work.pattern == COLL_BY_SLICES && levels < 1)
         far.bytes = work.bytes * (layout->nodes - 1) / (layout->size - 1);
+    if (work.pattern == COLL_BY_DOUBLING)
+        far.bytes = work.bytes * strangers;
     if (work.pattern == COLL_BY_PARENTS && levels < 1)
         senders = 1;
     if (work.pattern == COLL_BY_CHAIN) {
         far = work;
         senders = layout->is_blocked ? 1 : senders;
         far.rounds *= (double)senders / layout->places;
+        if (!problem->shape.crowded)
+            work.bytes = 0; /* the links within nodes keep up with those between them */
     }
 
     double near = layout->places > 1 ? coll_cost_in_node(problem, work) : 0;

@@ -5,11 +5,12 @@
 
 /* Who does the work, which decides how much of it crosses the fabric. */
 typedef enum {
-    COLL_BY_ALL,     /* every rank does all of it */
-    COLL_BY_SLICES,  /* the same, but messages shrink as partners get farther away */
-    COLL_BY_PARENTS, /* a tree: most ranks do far less */
-    COLL_BY_HUB,     /* one rank talks to all */
-    COLL_BY_CHAIN    /* each rank talks to the next */
+    COLL_BY_ALL,      /* every rank does all of it */
+    COLL_BY_SLICES,   /* the same, but messages shrink as partners get farther away */
+    COLL_BY_DOUBLING, /* the same, but messages grow */
+    COLL_BY_PARENTS,  /* a tree: most ranks do far less */
+    COLL_BY_HUB,      /* one rank talks to all */
+    COLL_BY_CHAIN     /* each rank talks to the next */
 } Coll_pattern;
 
 /* What lies on an algorithm's critical path. */

@@ -1,8 +1,10 @@
-/* selector.c - the rules of forcing and falling back, and the bidding of what they leave. */
+/* selector.c - the rules of forcing, of the table and of falling back, and the bidding of what they
+ * leave. */
 #include "coll/selector.h"
 
 #include "coll/generic/generic.h"
 #include "coll/networks/networks.h"
+#include "coll/table.h"
 
 #include <float.h>
 
@@ -59,27 +61,44 @@ bool coll_can_serve(const Coll_protocol *protocol, const Coll_problem *problem)
            (!protocol->eligible || protocol->eligible(problem));
 }
 
-/* Replaces `best` with any cheaper offer of the backend, at each radix worth trying. */
+Coll_choice coll_bid(const Coll_protocol *protocol, const Coll_problem *problem, int radix)
+{
+    Coll_choice best = {.cost = DBL_MAX};
+    if (!coll_can_serve(protocol, problem))
+        return best;
+    int size = problem->shape.size, first = 2, last = 2;
+    if (protocol->has_radix) {
+        first = radix ? radix : 2;
+        last = radix ? radix : MPIU_MAX(MPIU_MIN(size, COLL_MAX_RADIX), 2);
+    }
+    for (radix = first; radix <= last; radix++) {
+        double cost = 0;
+        if (protocol->work)
+            cost = coll_cost(problem, protocol->has_radix ? radix : size,
+                             protocol->work(problem, radix, coll_depth(size, radix)));
+        if (cost < best.cost)
+            best = (Coll_choice){protocol, radix, .cost = cost};
+    }
+    return best;
+}
+
+/* Replaces `best` with any cheaper offer of the protocols that the rule names. */
+static void take_bids_for(const Coll_rule *rule, const Coll_problem *problem, Coll_choice *best)
+{
+    const Coll_protocol *protocol = coll_backends[rule->backend].protocols;
+    for (; protocol && protocol->name; protocol++) {
+        if (!(protocol->kinds >> problem->kind & 1) ||
+            (rule->name && strcmp(rule->name, protocol->name) != 0))
+            continue;
+        Coll_choice bid = coll_bid(protocol, problem, rule->radix);
+        if (bid.cost < best->cost)
+            *best = bid;
+    }
+}
+
 static void take_bids(MPIR_Protocol backend, const Coll_problem *problem, Coll_choice *best)
 {
-    int size = problem->shape.size;
-    const Coll_protocol *protocol = coll_backends[backend].protocols;
-    for (; protocol && protocol->name; protocol++) {
-        if (!coll_can_serve(protocol, problem))
-            continue;
-        int last_radix = protocol->has_radix ? MPIU_MIN(size, COLL_MAX_RADIX) : 2;
-        for (int radix = 2; radix <= MPIU_MAX(last_radix, 2); radix++) {
-            double cost = 0;
-            if (protocol->work)
-                cost = coll_cost(problem, protocol->has_radix ? radix : size,
-                                 protocol->work(problem, radix, coll_depth(size, radix)));
-            if (cost < best->cost) {
-                best->protocol = protocol;
-                best->radix = radix;
-                best->cost = cost;
-            }
-        }
-    }
+    take_bids_for(&(Coll_rule){.backend = backend}, problem, best);
 }
 
 Coll_choice coll_select_generic(const Coll_problem *problem)
@@ -125,9 +144,28 @@ static Coll_choice select_by_settings(const Coll_problem *problem)
     return best.protocol ? best : coll_select_generic(problem);
 }
 
+/* The first rule that matches, that the settings allow and that can serve. */
+static Coll_choice select_by_table(const Coll_problem *problem)
+{
+    Coll_choice best = {.cost = DBL_MAX};
+    const Coll_rule *rule = coll_table.rules, *end = rule + coll_table.count;
+    for (; rule < end && !best.protocol; rule++) {
+        if (!coll_rule_matches(rule, problem))
+            continue;
+        if (rule->backend == MPIR_PROTOCOL_AUTO)
+            break;
+        if (coll_settings_allow(problem->kind, rule->backend))
+            take_bids_for(rule, problem, &best);
+    }
+    return best;
+}
+
 Coll_choice coll_select(const Coll_problem *problem)
 {
-    Coll_choice choice = select_by_settings(problem);
-    choice.is_binding = !coll_settings_allow(problem->kind, MPIR_PROTOCOL_LOCKBOX);
+    Coll_choice choice = select_by_table(problem);
+    bool is_ruled = choice.protocol;
+    if (!is_ruled)
+        choice = select_by_settings(problem);
+    choice.is_binding = is_ruled || !coll_settings_allow(problem->kind, MPIR_PROTOCOL_LOCKBOX);
     return choice;
 }

@@ -49,6 +49,9 @@ bool coll_can_serve(const Coll_protocol *protocol, const Coll_problem *problem);
 /* Whether the settings leave a backend in the running for a kind of call. */
 bool coll_settings_allow(Coll_kind kind, MPIR_Protocol backend);
 
+/* At that radix, or with 0 at the cheapest. Has no protocol if it cannot serve. */
+Coll_choice coll_bid(const Coll_protocol *protocol, const Coll_problem *problem, int radix);
+
 /* Never fail: the generic backend serves every problem. The second takes no other. */
 Coll_choice coll_select(const Coll_problem *problem);
 Coll_choice coll_select_generic(const Coll_problem *problem);

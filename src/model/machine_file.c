@@ -4,19 +4,14 @@
  * of meaning needs a new `format`; a file that names none has format 1.
  */
 #include "model/machine.h"
+#include "util/lines.h"
 #include "util/settings.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-
-enum {
-    LONGEST_LINE = 8192
-};
 
 typedef enum {
     SECONDS,
@@ -249,7 +244,6 @@ static const Key *find_key(const char *spelt)
 static bool read_line(Reader *reader, char *text)
 {
     Model_machine *machine = reader->machine;
-    text[strcspn(text, "#")] = '\0';
     char *name = trim(strsep(&text, "="));
     if (!text)
         return !*name || refuse(reader, "\"%.60s\" is not of the form key = value", name);
@@ -272,32 +266,13 @@ static bool read_line(Reader *reader, char *text)
                   machine->format, MODEL_FORMAT);
 }
 
-/* A line may end in CR, LF or both. */
 static bool read_lines(Reader *reader, FILE *stream)
 {
-    char text[LONGEST_LINE + 1];
-    for (int c = 0; c != EOF;) {
-        size_t length = 0;
-        reader->line++;
-        while ((c = getc(stream)) != EOF && c != '\n' && c != '\r') {
-            if (c == 0xa0 && length && text[length - 1] == '\xc2') { /* a no-break space */
-                text[length - 1] = ' ';
-                continue;
-            }
-            if (!c)
-                return refuse(reader, "this is not plain text; save the file as UTF-8");
-            if (length == LONGEST_LINE)
-                return refuse(reader, "the line is longer than %d bytes", LONGEST_LINE);
-            text[length++] = (char)c;
-        }
-        int next = c == '\r' ? getc(stream) : '\n';
-        if (next != '\n')
-            ungetc(next, stream);
-        text[length] = '\0';
-        if (!read_line(reader, text + (strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3)))
+    MPIU_Lines lines = {.stream = stream};
+    for (char *text; text = MPIU_next_line(&lines), reader->line = lines.number, text;)
+        if (!read_line(reader, text))
             return false;
-    }
-    return !ferror(stream) || refuse(reader, "%s", strerror(errno));
+    return !lines.fault || refuse(reader, "%s", lines.fault);
 }
 
 static bool check_whole(Reader *reader)
@@ -334,13 +309,10 @@ bool model_machine_parse(FILE *stream, const char *name, Model_machine *machine,
 
 bool model_machine_read(const char *path, Model_machine *machine, char fault[MODEL_FAULT_BYTES])
 {
-    /* Several processes read it, and a pipe would seem empty to all but the first. */
-    struct stat file;
-    bool is_special = stat(path, &file) == 0 && !S_ISREG(file.st_mode);
-    FILE *stream = is_special ? NULL : fopen(path, "re");
+    const char *cause;
+    FILE *stream = MPIU_open_regular(path, &cause);
     if (!stream) {
-        snprintf(fault, MODEL_FAULT_BYTES, "cannot read the machine file %.250s: %s", path,
-                 is_special ? "it is not a regular file" : strerror(errno));
+        snprintf(fault, MODEL_FAULT_BYTES, "cannot read the machine file %.250s: %s", path, cause);
         return false;
     }
     bool is_good = model_machine_parse(stream, path, machine, fault);

@@ -3,6 +3,7 @@
 
 #include "util/error.h"
 #include "util/hash.h"
+#include "util/lines.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -68,6 +69,11 @@ static bool parse_number(const char *text, bool has_unit, int64_t *value)
     return !*rest && !__builtin_mul_overflow(number, unit, value);
 }
 
+bool MPIU_parse_size(const char *text, int64_t *value)
+{
+    return parse_number(text, true, value);
+}
+
 static bool parse_yes_no(const char *text, int64_t *value)
 {
     int first = toupper((unsigned char)*text);
@@ -88,14 +94,38 @@ static MPIR_Protocol match_keyword(const char *keywords, const char *text)
     return MPIR_PROTOCOL_AUTO;
 }
 
-static bool parse_keyword(const char *keywords, const char *text, int64_t *value)
+/* Later releases had asynchronous, short and direct-put variants, which here are the protocol
+ * itself. Gives the keyword that the text stands for, or else the text. */
+static const char *without_variant(const MPIR_Cvar *cvar, const char *text)
 {
-    if (strncasecmp(text, "AUTO", 4) == 0) {
+    static const struct {
+        const int64_t *setting;
+        const char *pairs;
+    } variants[] = {{&MPIR_cvar.bcast, "AR R AB B SB B SR R SG M C T D AUTO"},
+                    {&MPIR_cvar.allreduce, "ARI RI AR R SR R SB B AB B D AUTO"},
+                    {&MPIR_cvar.allgather, "AS B"},
+                    {&MPIR_cvar.allgatherv, "AS B"}};
+    for (size_t i = 0; i < MPIU_LENGTH(variants); i++) {
+        MPIU_Word word = {variants[i].setting == cvar->value ? variants[i].pairs : "", 0};
+        while (MPIU_next_word(&word)) {
+            bool matches = strncasecmp(text, word.start, word.length) == 0;
+            MPIU_next_word(&word);
+            if (matches)
+                return word.start;
+        }
+    }
+    return text;
+}
+
+static bool parse_keyword(const MPIR_Cvar *cvar, const char *text, int64_t *value)
+{
+    if (strncasecmp(text, "AUTO", 4) == 0 || strcmp(without_variant(cvar, text), "AUTO") == 0) {
         *value = MPIR_PROTOCOL_AUTO;
         return true;
     }
     bool negated = strncasecmp(text, "NO", 2) == 0;
-    int64_t protocol = match_keyword(keywords, negated ? text + 2 : text);
+    int64_t protocol =
+        match_keyword(cvar->keywords, without_variant(cvar, negated ? text + 2 : text));
     *value = negated ? -protocol : protocol;
     return protocol != MPIR_PROTOCOL_AUTO && *value != -MPIR_PROTOCOL_MPICH;
 }
@@ -141,7 +171,7 @@ static bool parse(const MPIR_Cvar *cvar, const char *text, int64_t *value)
     case MPIR_CVAR_YES_NO:
         return parse_yes_no(text, value);
     case MPIR_CVAR_KEYWORD:
-        return parse_keyword(cvar->keywords, text, value);
+        return parse_keyword(cvar, text, value);
     case MPIR_CVAR_NETWORKS:
         return parse_networks(text, value);
     case MPIR_CVAR_SHAPE:
@@ -219,6 +249,8 @@ void MPIR_settings_load(FILE *complaints)
 {
     for (const MPIR_Cvar *cvar = MPIR_cvar_table; cvar->value; cvar++)
         load(cvar, complaints);
+    const char *table = MPIR_cvar_string(MPIR_cvar.tuning);
+    MPIR_cvar.table = *table ? MPIU_table_digest(table) : 0;
     if (complaints)
         MPIR_settings_check_names(complaints);
 }
@@ -237,5 +269,10 @@ int MPIR_settings_agree(const MPIR_Settings *first)
                           MPIR_cvar_variable(name).text, MPIR_cvar_format(cvar, *cvar->value).text,
                           MPIR_cvar_format(cvar, theirs).text);
     }
+    if (first->table != MPIR_cvar.table)
+        return MPIR_Error(MPI_ERR_OTHER, "DCMF_TUNING gives %s",
+                          !MPIR_cvar.table ? "rank 0 a table, but is unset or unreadable here"
+                          : !first->table  ? "a table here, but is unset or unreadable on rank 0"
+                                           : "another table here than on rank 0");
     return MPI_SUCCESS;
 }

@@ -12,6 +12,7 @@ typedef struct {
 #include "util/settings.def"
 #undef CHOICE
 #undef CVAR
+    uint64_t table; /* the digest of the one that DCMF_TUNING names */
 } MPIR_Settings;
 
 MPIU_EXTERN MPIR_Settings MPIR_cvar;
@@ -24,6 +25,9 @@ void MPIR_settings_load(FILE *complaints);
 int MPIR_settings_agree(const MPIR_Settings *first);
 
 /* ---- Values */
+
+/* A whole number, which may end in K, M or G. */
+bool MPIU_parse_size(const char *text, int64_t *value);
 
 /* clang-format off */
 #define MPIR_PROTOCOL_LIST(X) \

@@ -76,6 +76,15 @@ static const struct {
                 {"DCMF_ALLGATHERV", "ALLT", &MPIR_cvar.allgatherv, IS(ALLTOALL)},
                 {"DCMF_ALLTOALLW", "T", &MPIR_cvar.alltoallw, IS(TORUS)},
                 {"DCMF_ALLTOALLW", "T", &MPIR_cvar.alltoallv, IS(AUTO)},
+                {"DCMF_BCAST", "ARECT", &MPIR_cvar.bcast, IS(RECT)},
+                {"DCMF_BCAST", "sb", &MPIR_cvar.bcast, IS(BINOM)},
+                {"DCMF_BCAST", "CD", &MPIR_cvar.bcast, IS(TREE)},
+                {"DCMF_BCAST", "DPUT", &MPIR_cvar.bcast, IS(AUTO)},
+                {"DCMF_ALLREDUCE", "ARING", &MPIR_cvar.allreduce, IS(RING)},
+                {"DCMF_ALLREDUCE", "NOAR", &MPIR_cvar.allreduce, -IS(RECT)},
+                {"DCMF_REDUCE", "A", &MPIR_cvar.reduce, IS(ALLREDUCE)},
+                {"DCMF_ALLGATHERV", "async", &MPIR_cvar.allgatherv, IS(BCAST)},
+                {"DCMF_BARRIER", "R", &MPIR_cvar.barrier, IS(RECT)},
                 {"DCMF_BARRIER", "M", &MPIR_cvar.barrier, IS(MPICH)},
                 {"DCMF_BARRIER", "nogi", &MPIR_cvar.barrier, -IS(GI)},
                 {"DCMF_LOCALBARRIER", "l", &MPIR_cvar.local_barrier, IS(LOCKBOX)},
@@ -101,24 +110,24 @@ END_TEST
 
 static const struct {
     const char *variable, *text, *complaint;
-} mistakes[] = {
-    {"DCMF_REDUCE", "PIPE", "option\n  Valid values: AUTO Mpich RIng Rect Binom Tree Ccmi."},
-    {"DCMF_BCAST", "", "Invalid DCMF_BCAST option\n"},
-    {"DCMF_BCAST", "NO", "Invalid"},
-    {"DCMF_BCAST", "NOMPICH", "Invalid"},
-    {"DCMF_ALLGATHER", "ALL", "Invalid"},
-    {"DCMF_NUMCOLORS", "4", "Valid values: 0 to 3"},
-    {"DCMF_COLLECTIVES", "2", "Invalid"},
-    {"DCMF_ALLTOALL_PREMALLOC", "maybe", "Valid values: N or Y"},
-    {"DCMF_TORUS", "2x0x2", "Invalid"},
-    {"DCMF_TORUS", "2x2x", "Invalid"},
-    {"DCMF_TORUS", "2x2x2x2", "Invalid"},
-    {"DCMF_TORUS", "4294967298x1x1", "Invalid"},
-    {"DCMF_ALL_REDUCE", "M",
-     "DCMF_ALL_REDUCE is not a setting, and is ignored. Did you mean DCMF_ALLREDUCE?"},
-    {"DCMF_NUMCOLOURS", "1", "mean DCMF_NUMCOLORS?"},
-    {"DCMF_MAPPING", "XYZT", "mean BG_MAPPING?"},
-    {"dcmf_bcast", "M", "mean DCMF_BCAST?"}};
+} mistakes[] = {{"DCMF_REDUCE", "PIPE",
+                 "option\n  Valid values: AUTO Mpich RIng Rect Binom Tree Ccmi Allreduce."},
+                {"DCMF_BCAST", "", "Invalid DCMF_BCAST option\n"},
+                {"DCMF_BCAST", "NO", "Invalid"},
+                {"DCMF_BCAST", "NOMPICH", "Invalid"},
+                {"DCMF_ALLGATHER", "ALL", "Invalid"},
+                {"DCMF_NUMCOLORS", "4", "Valid values: 0 to 3"},
+                {"DCMF_COLLECTIVES", "2", "Invalid"},
+                {"DCMF_ALLTOALL_PREMALLOC", "maybe", "Valid values: N or Y"},
+                {"DCMF_TORUS", "2x0x2", "Invalid"},
+                {"DCMF_TORUS", "2x2x", "Invalid"},
+                {"DCMF_TORUS", "2x2x2x2", "Invalid"},
+                {"DCMF_TORUS", "4294967298x1x1", "Invalid"},
+                {"DCMF_ALL_REDUCE", "M",
+                 "DCMF_ALL_REDUCE is not a setting, and is ignored. Did you mean DCMF_ALLREDUCE?"},
+                {"DCMF_NUMCOLOURS", "1", "mean DCMF_NUMCOLORS?"},
+                {"DCMF_MAPPING", "XYZT", "mean BG_MAPPING?"},
+                {"dcmf_bcast", "M", "mean DCMF_BCAST?"}};
 
 START_TEST(a_mistake_is_explained_and_changes_nothing)
 {

@@ -78,12 +78,12 @@ static Coll_work tree_of_blocks(const Coll_problem *problem, int radix, int dept
 static Coll_work butterfly_of_blocks(const Coll_problem *problem, int radix, int depth)
 {
     double bytes = foreign(problem, coll_total_bytes(problem));
-    return coll_work(COLL_BY_ALL, depth, depth * (radix - 1), 1.5 * bytes);
+    return coll_work(COLL_BY_DOUBLING, depth, depth * (radix - 1), 1.5 * bytes);
 }
 
 static Coll_work scatter_and_gather(const Coll_problem *problem, int radix, int depth)
 {
-    return coll_work(COLL_BY_SLICES, 2 * depth, 2 * depth * (radix - 1),
+    return coll_work(COLL_BY_DOUBLING, 2 * depth, 2 * depth * (radix - 1),
                      2 * foreign(problem, problem->bytes));
 }
 

@@ -22,9 +22,14 @@ static void run_inner(Sched *s, Coll_kind kind, int root, Span input, Span outpu
     nest_build(s, NULL, inner, choice.protocol->build, choice.radix, input, output);
 }
 
+static size_t stream_bytes(const Coll_problem *problem)
+{
+    return problem->kind == COLL_REDUCE ? problem->bytes : coll_total_bytes(problem);
+}
+
 static void by_windows(Sched *s, void (*pass)(Sched *s, Window window))
 {
-    size_t total = coll_total_bytes(s->problem), bytes = sched_segment(s, WINDOW, total);
+    size_t total = stream_bytes(s->problem), bytes = sched_segment(s, WINDOW, total);
     for (size_t at = 0; at < total; at += bytes) {
         s->scratch_top = 0;
         pass(s, (Window){at, sched_scratch(s, MPIU_MIN(bytes, total - at))});
@@ -118,6 +123,18 @@ static void reduce_then_scatter(Sched *s)
     by_windows(s, reduce_scatter_window);
 }
 
+static void reduce_window(Sched *s, Window window)
+{
+    Span input = sched_stream(s, s->input, window.at, window.staged.bytes);
+    Span output = sched_stream(s, COLL_OUTPUT, window.at, window.staged.bytes);
+    run_inner(s, COLL_ALLREDUCE, 0, input, coll_is_root(s->problem) ? output : window.staged);
+}
+
+static void reduce_by_allreduce(Sched *s)
+{
+    by_windows(s, reduce_window);
+}
+
 /* ---- Work */
 
 static double inner_cost(const Coll_problem *problem, Coll_kind kind, size_t bytes)
@@ -130,9 +147,9 @@ static Coll_work windows(const Coll_problem *problem, int radix MPIU_UNUSED, int
 {
     Coll_kind kind = problem->kind;
     bool scatters = kind == COLL_SCATTER || kind == COLL_SCATTERV;
-    bool to_all = kind == COLL_ALLGATHER || kind == COLL_ALLGATHERV;
+    bool to_all = kind == COLL_ALLGATHER || kind == COLL_ALLGATHERV || kind == COLL_REDUCE;
     Coll_kind inner = scatters ? COLL_BCAST : to_all ? COLL_ALLREDUCE : COLL_REDUCE;
-    size_t total = coll_total_bytes(problem);
+    size_t total = stream_bytes(problem);
 
     Coll_work work = {0};
     if (inner == COLL_REDUCE && kind != COLL_GATHER)
@@ -162,6 +179,7 @@ static bool has_sizes(const Coll_problem *problem)
 /* clang-format off */
 const Coll_protocol by_allreduce_protocols[] = {
     {"allreduce", ALLGATHERS,          false, gather_by_reduction, windows, false, NULL},
+    {"allreduce", COLL_SERVES(REDUCE), false, reduce_by_allreduce, windows, false, NULL},
     {0}};
 
 const Coll_protocol by_bcast_protocols[] = {

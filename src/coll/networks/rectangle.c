@@ -137,6 +137,12 @@ static void reduce_by_chains(Sched *s)
     reduce_by(s, WIRED_IN_CHAIN);
 }
 
+static void barrier_by_trees(Sched *s)
+{
+    Route route = rectangle_route(s, WIRED_IN_LEVELS, 0);
+    route_barrier(s, &route);
+}
+
 /* The root is on a line of every axis, so the lines' work adds up. */
 static Coll_work work_of(const Coll_problem *problem, Wiring wiring)
 {
@@ -152,7 +158,7 @@ static Coll_work work_of(const Coll_problem *problem, Wiring wiring)
     }
     Coll_work near = route_stage_work(problem, WIRED_IN_LEVELS, layout->places, 2, segment);
     double pass = coll_cost_in_node(problem, near) + coll_cost_between_nodes(problem, far);
-    return (Coll_work){.nanoseconds = problem->kind == COLL_ALLREDUCE ? 2 * pass : pass};
+    return (Coll_work){.nanoseconds = route_passes(problem) * pass};
 }
 
 static Coll_work trees(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
@@ -169,6 +175,7 @@ static Coll_work chains(const Coll_problem *problem, int radix MPIU_UNUSED, int 
 
 /* clang-format off */
 const Coll_protocol rect_protocols[] = {
+    {"rect",     COLL_SERVES(BARRIER), false, barrier_by_trees, trees,  false, is_rectangle},
     {"rect",       COLL_SERVES_BCASTS, false, bcast_by_trees,   trees,  false, is_rectangle},
     {"rect-chain", COLL_SERVES_BCASTS, false, bcast_by_chains,  chains, false, is_rectangle},
     {"rect",       REDUCTIONS,         false, reduce_by_trees,  trees,  false, may_combine_by_axis},

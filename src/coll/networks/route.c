@@ -155,6 +155,12 @@ void route_allreduce(Sched *s, const Route *up, const Route *down, int top, size
     }
 }
 
+void route_barrier(Sched *s, const Route *route)
+{
+    route_combine(s, route, (Span){0}, (Span){0});
+    route_spread(s, route, (Span){0});
+}
+
 Coll_work route_stage_work(const Coll_problem *problem, Wiring wiring, int size, int radix,
                            size_t segment)
 {

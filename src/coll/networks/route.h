@@ -45,6 +45,13 @@ void route_reduce(Sched *s, const Route *route, size_t segment);
 void route_allreduce(Sched *s, const Route *up, const Route *down, int top, size_t segment,
                      int lag);
 
+void route_barrier(Sched *s, const Route *route);
+
+static inline int route_passes(const Coll_problem *problem)
+{
+    return problem->kind == COLL_ALLREDUCE || problem->kind == COLL_BARRIER ? 2 : 1;
+}
+
 /* One pass of the problem's vector through a stage of `size` members. */
 Coll_work route_stage_work(const Coll_problem *problem, Wiring wiring, int size, int radix,
                            size_t segment);

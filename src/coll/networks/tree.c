@@ -76,6 +76,12 @@ static void ccmi_allreduce(Sched *s)
     route_allreduce(s, &route, &route, 0, ccmi.segment, 0);
 }
 
+static void ccmi_barrier(Sched *s)
+{
+    Route route = tree_route(s, &ccmi, 0, false);
+    route_barrier(s, &route);
+}
+
 static Coll_work work_of(const Coll_problem *problem, const Design *design, int radix)
 {
     const Coll_layout *layout = problem->layout;
@@ -83,7 +89,7 @@ static Coll_work work_of(const Coll_problem *problem, const Design *design, int 
     Coll_work near = route_stage_work(problem, design->in_node, layout->places, radix, segment);
     Coll_work far = route_stage_work(problem, design->between_nodes, layout->nodes, radix, segment);
     double pass = coll_cost_in_node(problem, near) + coll_cost_between_nodes(problem, far);
-    return (Coll_work){.nanoseconds = problem->kind == COLL_ALLREDUCE ? 2 * pass : pass};
+    return (Coll_work){.nanoseconds = route_passes(problem) * pass};
 }
 
 static Coll_work plain_work(const Coll_problem *problem, int radix, int depth MPIU_UNUSED)
@@ -109,6 +115,7 @@ const Coll_protocol tree_protocols[] = {
     {0}};
 
 const Coll_protocol ccmi_protocols[] = {
+    {"ccmi", COLL_SERVES(BARRIER),   false, ccmi_barrier,      ccmi_work,  true,  NULL},
     {"ccmi", COLL_SERVES(REDUCE),    false, ccmi_reduce,       ccmi_work,  true,  coll_may_combine_by_node},
     {"ccmi", COLL_SERVES(ALLREDUCE), false, ccmi_allreduce,    ccmi_work,  true,  coll_may_combine_by_node},
     {0}};

@@ -76,7 +76,7 @@ static int start_modules(void)
     main_thread = pthread_self();
     MPIR_TRY(MPIR_request_init());
     MPIR_TRY(MPIR_datatype_init());
-    MPIR_coll_init();
+    MPIR_TRY(MPIR_coll_init());
     return MPIR_comm_init();
 }
 

@@ -14,3 +14,7 @@ MPI_TESTS += \
 	test/mpi/coll/reports.mpi \
 	test/mpi/coll/threads_and_overlap.mpi \
 	test/mpi/coll/threads_lockbox.mpi
+
+check_PROGRAMS += test/mpi/coll/chosen
+TESTS += test/mpi/coll/tune.sh
+EXTRA_DIST += test/mpi/coll/tune.sh
