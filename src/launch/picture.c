@@ -289,15 +289,23 @@ static void print_mismatch(bool left[])
     free(group);
 }
 
+static bool has_passed(Record peer, Record waiter)
+{
+    for (int i = 0; i < MPIU_STANDSTILL_COMMS; i++)
+        if (peer->passed[i].calls &&
+            peer->passed[i].context == (uint32_t)waiter->collective.context)
+            return (int32_t)(peer->passed[i].calls - (uint32_t)waiter->collective.number) >= 0;
+    return false;
+}
+
 /* A peer that made the same call would have done its part before it went on. */
 static void print_overtaken(void)
 {
     for (int rank = 0; rank < job->size; rank++) {
         int peer = records[rank].peers[0];
         const __auto_type own = &records[rank].collective;
-        const __auto_type theirs = &records[peer].collective;
         if (own->context && !own->is_past && strchr(records[rank].text, *MPIU_AWAITED_PEER) &&
-            theirs->context == own->context && theirs->number > own->number) {
+            has_passed(&records[peer], &records[rank])) {
             fprintf(out,
                     "\n  mismatch on %s: rank %d has gone on from the call where rank %d waits for "
                     "it in %s%s, so it made another call or gave another root or count",

@@ -11,7 +11,8 @@
 
 enum {
     MPIU_STANDSTILL_PERIOD_MS = 500,
-    MPIU_STANDSTILL_PEERS = 8
+    MPIU_STANDSTILL_PEERS = 6,
+    MPIU_STANDSTILL_COMMS = 8
 };
 
 typedef enum {
@@ -62,8 +63,13 @@ typedef struct {
         char comm[64], details[63]; /* if it is past, these begin with its kind */
     } collective;
 
+    /* How many collectives it has left behind on some communicators. Both are the low bits. */
+    struct {
+        uint32_t context, calls;
+    } passed[MPIU_STANDSTILL_COMMS];
+
     int32_t peers[MPIU_STANDSTILL_PEERS]; /* ranks of the job */
-    char text[448];                       /* lines, each with its newline */
+    char text[400];                       /* lines, each with its newline */
 } MPIU_Standstill;
 
 /* False unless the launcher is our mpiexec. */

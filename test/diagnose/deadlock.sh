@@ -22,7 +22,7 @@ for name in kinds no_root all_roots absent finalizes; do
     scene 3 $name 100
 done
 scene 2 counts 100
-scene 2 counts_then_barrier 100
+scene 2 no_count
 scene 1 bad_argument
 scene 20 ring
 scene 14 own_tags
@@ -77,7 +77,7 @@ saw 2.all_roots 0 "mismatch on MPI_COMM_WORLD: rank 0 never took rank 1's part o
 saw 3.all_roots.100 7 "gave another root"
 saw 2.counts.100 1 "rank 0 called bcast with root 0 for 4 bytes" \
     "rank 1 called MPI_Bcast with root 0 for 4000 bytes"
-saw 2.counts_then_barrier.100 15 "rank 0 is in MPI_Finalize"
+saw 2.no_count 1 "rank 0 has gone on from the call where rank 1 waits for it in MPI_Allreduce"
 saw 3.absent.100 1 "ranks 1-2: MPI_Allreduce" "waits for rank 0 to take part on MPI_COMM_WORLD"
 [[ $output != *mismatch* ]] || fail "sees a mismatch where there is none: $output"
 

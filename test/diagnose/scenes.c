@@ -102,9 +102,11 @@ static void counts(void)
         ring();
 }
 
-static void counts_then_barrier(void)
+static void no_count(void)
 {
-    MPI_Bcast(large, world_rank ? 4 : 4000, MPI_BYTE, 0, WORLD);
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Allreduce(&value, &result, world_rank ? 1 : 0, MPI_INT, MPI_SUM, comm);
 }
 
 static void bad_argument(void)
@@ -264,7 +266,7 @@ static const struct {
               SCENE(no_root),
               SCENE(all_roots),
               SCENE(counts),
-              SCENE(counts_then_barrier),
+              SCENE(no_count),
               SCENE(bad_argument),
               SCENE(absent),
               SCENE(finalizes),

@@ -5,7 +5,6 @@
 #include "pmi/pmi.h"
 #include "util/settings.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 enum {
@@ -22,8 +21,8 @@ Phrase phrase_for_comm(const MPIR_Comm *comm)
     else if (comm && !comm_is_users(comm))
         phrase = (Phrase){"a window, file or freed communicator"};
     else if (comm)
-        snprintf(phrase.text, sizeof phrase.text, "communicator %#" PRIx64 " (%d ranks)",
-                 comm->context, comm->size);
+        snprintf(phrase.text, sizeof phrase.text, "communicator %#x (%d ranks)",
+                 (unsigned)(comm->context ^ comm->context >> 32), comm->size);
     for (char *c = phrase.text; *c; c++)
         if ((unsigned char)*c < ' ')
             *c = '?';
@@ -95,6 +94,11 @@ int collective_peer_of_member(const MPIR_Comm *comm, const void *member)
     return MPID_ANY_PEER;
 }
 
+uint64_t collective_count(const MPIR_Comm *comm)
+{
+    return comm->coll ? comm->coll->calls : 0;
+}
+
 /* The groups of an intercommunicator give different roots and sizes. */
 void collective_describe(const MPIR_Comm *comm, bool is_past, MPIU_Standstill *record)
 {
@@ -117,7 +121,7 @@ void collective_describe(const MPIR_Comm *comm, bool is_past, MPIU_Standstill *r
         snprintf(out->details + length, sizeof out->details - length, " for %zu bytes", call.bytes);
 }
 
-void MPIR_diagnose_leftovers(const MPIR_Comm *comm)
+static void warn_of_leftover(const MPIR_Comm *comm)
 {
     static bool has_warned;
     MPID_Envelope any = {comm->context + MPIR_CONTEXT_COLLECTIVE, MPI_ANY_SOURCE, MPI_ANY_TAG};
@@ -130,4 +134,15 @@ void MPIR_diagnose_leftovers(const MPIR_Comm *comm)
             "different collective calls, or gave different roots or counts\n",
             phrase_for_comm(comm).text, MPIU_job.rank, collective_peer(comm, left.source),
             collective_of_tag(comm, left.tag).text);
+}
+
+/* The world's end is also that of the communicators that the program has not freed. */
+void MPIR_diagnose_leftovers(const MPIR_Comm *comm)
+{
+    warn_of_leftover(comm);
+    for (size_t slot = 0; comm == &MPIR_comm_world && slot < MPIR_comm_pool.used; slot++) {
+        const MPIR_Comm *other = (const MPIR_Comm *)MPIR_comm_pool.slots[slot];
+        if (comm_is_users(other) && !other->session)
+            warn_of_leftover(other);
+    }
 }

@@ -37,5 +37,8 @@ int collective_peer(const MPIR_Comm *comm, int source);
 /* The peer of a lockbox's member, or MPID_ANY_PEER if it is not in that communicator's. */
 int collective_peer_of_member(const MPIR_Comm *comm, const void *member);
 
+/* Of any form. */
+uint64_t collective_count(const MPIR_Comm *comm);
+
 /* Records the latest blocking call on `comm`. */
 void collective_describe(const MPIR_Comm *comm, bool is_past, MPIU_Standstill *record);

@@ -275,6 +275,19 @@ static void consider_hint(const MPID_Open *message)
     }
 }
 
+static void list_passed_collectives(void)
+{
+    int count = 0;
+    for (size_t slot = 0; slot < MPIR_comm_pool.used && count < MPIU_STANDSTILL_COMMS; slot++) {
+        const MPIR_Comm *comm = comm_at(slot);
+        if (comm && collective_count(comm)) {
+            story.record->passed[count].context = (uint32_t)comm->context;
+            story.record->passed[count++].calls =
+                (uint32_t)collective_count(comm) - (comm == story.in_collective);
+        }
+    }
+}
+
 static void describe(const MPID_Waiter *waiter, MPIU_Standstill *record)
 {
     story = (__typeof__(story)){.waiter = waiter, .record = record, .is_free = find_free_slots()};
@@ -286,10 +299,15 @@ static void describe(const MPID_Waiter *waiter, MPIU_Standstill *record)
     MPID_visit_open(consider_hint);
     if (!story.hints && story.unreceived.envelope.context)
         say_unreceived("not received: ", &story.unreceived);
-    free(story.is_free);
 
     /* Threads work at any level, so believe what the program does over what it asked for. */
     record->doubts |= doubts | (MPID_lock_is_contended() ? MPIU_DOUBT_THREADS : 0);
+
+    /* Otherwise a thread might be in a collective that is not known of. */
+    if (!(record->doubts & MPIU_DOUBT_THREADS) &&
+        (story.in_collective || story.relevance == AWAITED))
+        list_passed_collectives();
+    free(story.is_free);
 }
 
 void MPIR_diagnose_init(void)
