@@ -28,6 +28,7 @@ include test/mpi/env/Makefile.mk
 include test/mpi/io/Makefile.mk
 include test/mpi/machine/Makefile.mk
 include test/mpi/pt2pt/Makefile.mk
+include test/mpi/rma/Makefile.mk
 include test/mpi/tool/Makefile.mk
 include test/cluster/Makefile.mk
 include test/diagnose/Makefile.mk

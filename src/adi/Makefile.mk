@@ -46,11 +46,14 @@ libcore_la_SOURCES += \
 	src/adi/shm/doorbell.c \
 	src/adi/shm/doorbell.h \
 	src/adi/shm/drawer.h \
+	src/adi/shm/heap.c \
 	src/adi/shm/lockbox.c \
 	src/adi/shm/lockbox.h \
 	src/adi/shm/ring.h \
 	src/adi/shm/segment.c \
 	src/adi/shm/segment.h \
+	src/adi/shm/sharing.c \
+	src/adi/shm/sharing.h \
 	src/adi/shm/shm.c \
 	src/adi/shm/shm.h \
 	src/adi/standstill.c \

@@ -10,6 +10,7 @@
 #include "adi/meet.h"
 #include "adi/request.h"
 #include "adi/shm/lockbox.h"
+#include "adi/shm/sharing.h"
 #include "util/torus.h"
 
 /* Joins the job, or resumes after MPID_leave: peers and messages last as long as the process. */

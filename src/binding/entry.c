@@ -1,6 +1,7 @@
 #include "binding/entry.h"
 
 #include "binding/check.h"
+#include "mpir/win.h"
 
 /* Errors that have no object belong to MPI_COMM_SELF. Before MPI 4.0 they belonged to
  * MPI_COMM_WORLD, so that one still serves programs that never give the former a handler. */
@@ -37,9 +38,10 @@ int MPIB_fail_session(const char *call, int code, MPI_Session handle)
                          : raise_on_comm(NULL, call, code));
 }
 
-int MPIB_fail_win(const char *call, int code, MPIU_UNUSED MPI_Win handle)
+int MPIB_fail_win(const char *call, int code, MPI_Win handle)
 {
-    return leave(raise_on_comm(NULL, call, code));
+    const MPIR_Win *win = MPIR_Win_find(handle);
+    return leave(raise_on_comm(win ? win->comm : NULL, call, code));
 }
 
 int MPIB_fail_file(const char *call, int code, MPI_File handle)

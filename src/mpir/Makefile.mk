@@ -5,5 +5,6 @@ include src/mpir/topo/Makefile.mk
 include src/mpir/pt2pt/Makefile.mk
 include src/mpir/dynamic/Makefile.mk
 include src/mpir/env/Makefile.mk
+include src/mpir/rma/Makefile.mk
 include src/mpir/io/Makefile.mk
 include src/mpir/tool/Makefile.mk

@@ -3,7 +3,7 @@
 
 #include "mpir/info.h"
 
-/* Withdraws the handles of communicators that the program has not freed. So a valid communicator
+/* Withdraws the handles of communicators and windows that the program has not freed. So a valid one
  * proves that the runtime is active, and calls that have one need not ask. */
 void MPIR_env_finalize(void);
 
@@ -14,6 +14,9 @@ int MPIR_Get_version(int *version, int *subversion);
 int MPIR_Get_library_version(char *version, int *length);
 int MPIR_Get_processor_name(char *name, int *length);
 int MPIR_Pcontrol(int level);
+
+/* What the hint mpi_minimum_memory_alignment asks for, and at least a cache line. */
+int MPIR_requested_alignment(const MPIR_Info *info, size_t *alignment);
 
 int MPIR_Alloc_mem(MPI_Aint size, const MPIR_Info *info, void *base_out);
 int MPIR_Free_mem(void *base);

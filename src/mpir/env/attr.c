@@ -12,6 +12,7 @@
 #include "mpir/comm.h"
 #include "mpir/datatype.h"
 #include "mpir/errhandler.h"
+#include "mpir/win.h"
 #include "pmi/pmi.h"
 #include "util/error.h"
 
@@ -334,4 +335,34 @@ int MPIR_Type_get_attr(MPIR_Datatype *type, int keyval, void *value, int *flag)
 int MPIR_Type_delete_attr(MPIR_Datatype *type, int keyval)
 {
     return delete_attr(OWNER(MPIR_OWNER_DATATYPE, type), keyval);
+}
+
+/* Windows */
+
+int MPIR_Win_create_keyval(MPI_Win_copy_attr_function *copy, MPI_Win_delete_attr_function *erase,
+                           int *keyval, void *state, const MPIR_Dialect *dialect)
+{
+    return create_keyval(MPIR_OWNER_WIN, (MPIR_Callback *)copy, (MPIR_Callback *)erase, keyval,
+                         state, dialect);
+}
+
+int MPIR_Win_free_keyval(int *keyval)
+{
+    return free_keyval(keyval, MPIR_OWNER_WIN);
+}
+
+int MPIR_Win_set_attr(MPIR_Win *win, int keyval, void *value, const MPIR_Dialect *dialect)
+{
+    return set_attr(OWNER(MPIR_OWNER_WIN, win), keyval, value, dialect);
+}
+
+int MPIR_Win_get_attr(MPIR_Win *win, int keyval, void *value, int *flag)
+{
+    *flag = MPIR_Win_predefined_attr(win, keyval, value);
+    return *flag ? MPI_SUCCESS : get_attr(OWNER(MPIR_OWNER_WIN, win), keyval, value, flag);
+}
+
+int MPIR_Win_delete_attr(MPIR_Win *win, int keyval)
+{
+    return delete_attr(OWNER(MPIR_OWNER_WIN, win), keyval);
 }

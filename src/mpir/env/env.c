@@ -2,6 +2,7 @@
 #include "mpir/env.h"
 
 #include "mpir/comm.h"
+#include "mpir/win.h"
 #include "util/error.h"
 
 #include <mpix.h>
@@ -10,10 +11,16 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+static void withdraw_handles(const MPIU_Pool *pool)
+{
+    for (unsigned i = 0; i < pool->used; i++)
+        pool->slots[i]->key = ~pool->slots[i]->handle;
+}
+
 void MPIR_env_finalize(void)
 {
-    for (unsigned i = 0; i < MPIR_comm_pool.used; i++)
-        MPIR_comm_pool.slots[i]->key = ~MPIR_comm_pool.slots[i]->handle;
+    withdraw_handles(&MPIR_comm_pool);
+    withdraw_handles(&MPIR_win_pool);
 }
 
 static double seconds(struct timespec time)
@@ -65,7 +72,7 @@ int MPIR_Pcontrol(MPIU_UNUSED int level)
     return MPI_SUCCESS;
 }
 
-static int requested_alignment(const MPIR_Info *info, size_t *alignment)
+int MPIR_requested_alignment(const MPIR_Info *info, size_t *alignment)
 {
     const char *key = "mpi_minimum_memory_alignment", *text = MPIR_Info_value(info, key);
     *alignment = MPIU_CACHE_LINE;
@@ -84,7 +91,12 @@ static int requested_alignment(const MPIR_Info *info, size_t *alignment)
 int MPIR_Alloc_mem(MPI_Aint size, const MPIR_Info *info, void *base_out)
 {
     size_t alignment;
-    MPIR_TRY(requested_alignment(info, &alignment));
+    MPIR_TRY(MPIR_requested_alignment(info, &alignment));
+    void *block = alignment <= MPID_page_bytes() ? MPID_heap_allocate((size_t)size) : NULL;
+    if (block) {
+        *(void **)base_out = block;
+        return MPI_SUCCESS;
+    }
     if (posix_memalign(base_out, alignment, (size_t)size))
         return MPIR_Error(MPI_ERR_NO_MEM, "size is %ld, and there is not that much memory", size);
     return MPI_SUCCESS;
@@ -92,7 +104,8 @@ int MPIR_Alloc_mem(MPI_Aint size, const MPIR_Info *info, void *base_out)
 
 int MPIR_Free_mem(void *base)
 {
-    free(base);
+    if (!MPID_heap_free(base))
+        free(base);
     return MPI_SUCCESS;
 }
 

@@ -6,6 +6,7 @@
 #include "mpir/file.h"
 #include "mpir/runtime.h"
 #include "mpir/session.h"
+#include "mpir/win.h"
 #include "pmi/pmi.h"
 #include "util/error.h"
 
@@ -177,5 +178,27 @@ int MPIR_File_call_errhandler(MPIR_File *file, int code)
 {
     run(*MPIR_File_errhandler(file), file ? file->object.handle : 0, "MPI_File_call_errhandler",
         code);
+    return MPI_SUCCESS;
+}
+
+int MPIR_Win_create_errhandler(MPI_Win_errhandler_function *function, MPIR_Errhandler **out,
+                               const MPIR_Dialect *dialect)
+{
+    return create(MPIR_OWNER_WIN, (MPIR_Callback *)function, dialect, out);
+}
+
+int MPIR_Win_set_errhandler(MPIR_Win *win, MPIR_Errhandler *errhandler)
+{
+    return attach(&win->comm->errhandler, MPIR_OWNER_WIN, errhandler);
+}
+
+int MPIR_Win_get_errhandler(MPIR_Win *win, MPIR_Errhandler **out)
+{
+    return share(win->comm->errhandler, out);
+}
+
+int MPIR_Win_call_errhandler(MPIR_Win *win, int code)
+{
+    run(win->comm->errhandler, win->object.handle, "MPI_Win_call_errhandler", code);
     return MPI_SUCCESS;
 }

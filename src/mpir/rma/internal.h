@@ -1,0 +1,161 @@
+/* internal.h - what the files of this folder share. */
+#pragma once
+
+#include "mpir/win.h"
+
+/* A member's part of the node's segment. Processors fetch lines in pairs. */
+typedef struct Rma_seat {
+    _Alignas(2 * MPIU_CACHE_LINE) _Atomic uint32_t lock; /* lock.c */
+    MPID_Loan loan;                                      /* how to map its MPI_Alloc_mem memory */
+
+    /* atomic.h */
+    _Alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t zones;
+    atomic_int mode, singles_in_a_row;
+    _Alignas(2 * MPIU_CACHE_LINE) atomic_int updating; /* 1 + the rank that it is updating */
+} Rma_seat;
+
+/* ---- segment.c */
+
+/* What a process brings to a new window. */
+typedef struct {
+    size_t size, disp_unit;
+    size_t alignment;
+    bool may_stand_apart; /* its memory need not adjoin the previous member's */
+} Rma_wish;
+
+/* Collective: gives the window its members, seats and any memory that it allocates. If one member
+ * fails, or has an `error` already, all fail. */
+int segment_set_up(MPIR_Win *win, Rma_wish wish, int error);
+
+/* Whether loads and stores reach a member's memory, and where that begins. */
+bool segment_reach(MPIR_Win *win, int rank, char **base);
+
+/* ---- attach.c */
+
+bool attached_covers(const MPIR_Win *win, uintptr_t start, uintptr_t end);
+
+/* ---- Accesses */
+
+typedef enum {
+    RMA_PUT,
+    RMA_GET,
+    RMA_ACCUMULATE,
+    RMA_FETCH, /* accumulates, and gives back what was there */
+    RMA_SWAP,  /* compare and swap */
+    /* Only as calls: */
+    RMA_LONG_PUT, /* the data comes as a message */
+    RMA_FLUSH,
+    RMA_TRY_LOCK,
+    RMA_UNLOCK,
+    RMA_POST,
+    RMA_COMPLETE
+} Rma_verb;
+
+/* A checked access that is not empty. */
+typedef struct {
+    Rma_verb verb;
+    int rank;
+    MPIU_Buffer target;         /* its bytes are those that move */
+    size_t start, end;          /* the offsets in the target's memory that it lies between */
+    MPIU_Buffer origin, result; /* what goes there and what comes back. Either may be empty. */
+    const MPIR_Op *op;
+    const MPIR_Datatype *unit;
+    const void *compare;
+} Rma_access;
+
+/* ---- stripes.c: how a call describes scattered memory. Offsets wrap around. */
+
+typedef struct {
+    uint64_t offset, stride, length, count;
+} Stripe;
+
+typedef struct {
+    MPIU_Layout layout;
+    const Stripe *stripes;
+} Striped;
+
+/* Describes up to `bytes` of a stream from `offset` on. `*count` is the room in `stripes`, then how
+ * many were filled. Gives the bytes that they cover. */
+size_t stripes_describe(const MPIU_Buffer *buffer, size_t offset, size_t bytes, Stripe stripes[],
+                        size_t *count);
+
+/* The first `bytes` of what the stripes cover. It lives as long as `striped` and the stripes. */
+MPIU_Buffer stripes_buffer(Striped *striped, const Stripe stripes[], void *base, size_t bytes);
+
+/* The offsets that `count` runs of `length`, `stride` apart, lie between. False if they overflow or
+ * are negative. */
+bool stripe_bounds(int64_t offset, int64_t stride, int64_t length, int64_t count, size_t *start,
+                   size_t *end);
+
+/* ---- Calls. Their data is some stripes, then the origin's bytes, then any to compare with.
+ *
+ * Answers are plain messages on the window's communicator. One of the wrong size is a refusal. */
+
+typedef union {
+    struct {
+        unsigned verb : 4, op : 4;
+        unsigned unit : 8, index : 8; /* slots of named types. Only unnamed pairs have an index. */
+    };
+    int32_t word;
+} Rma_order;
+
+/* What the numbers of a call mean */
+enum {
+    RMA_ANSWER_TAG,  /* even; the data of a long put has the next one */
+    RMA_STRIPE_COUNT /* if 0, `amount` is the offset of the origin's bytes, else how many move */
+};
+
+/* ---- origin.c */
+
+/* Starts an access whose target's base is 0. Updates are complete here once it returns, but for
+ * long puts. */
+int origin_start(MPIR_Win *win, const Rma_access *access, MPIR_Request **request);
+
+/* A call with no data and no answer. */
+void origin_notify(MPIR_Win *win, int rank, Rma_verb verb);
+
+/* A call with no data. Waits for its answer, and gives whether that was no refusal. */
+bool origin_ask(MPIR_Win *win, int rank, Rma_verb verb, uint64_t amount);
+
+/* The same, but the answer is left to origin_await. It acknowledges all earlier updates. */
+void origin_request_receipt(MPIR_Win *win, int rank, Rma_verb verb, uint64_t amount);
+
+enum {
+    RMA_EVERYONE = -1
+};
+
+/* Waits for the transfers that have been started with a member: all, or those that use a buffer. */
+void origin_await(MPIR_Win *win, int rank, bool only_buffers);
+
+/* Completes all accesses to a member, at both ends. */
+void origin_flush(MPIR_Win *win, int rank);
+
+/* Reports, once, that a target has refused an access. */
+int origin_take_error(MPIR_Win *win);
+
+void ranks_add(MPIR_Win_ranks *list, int rank);
+
+/* ---- target.c */
+
+void target_hear(MPID_Listener *listener, int peer, const MPID_Call *call, MPIU_Buffer data);
+
+/* ---- sync.c */
+
+MPIU_COLD int rma_bad_rank(const MPIR_Win *win, int rank);
+int sync_check_assertions(int assertions);
+
+/* Fails if an access epoch is open. MPI_Win_lock passes `locks_allowed`. */
+int sync_check_no_access(const MPIR_Win *win, bool locks_allowed);
+int sync_check_no_exposure(const MPIR_Win *win);
+
+/* Does what its epoch has put off until the first access to a member. */
+int sync_open(MPIR_Win *win, int rank);
+
+/* The user has learnt where a member's memory is, so from now on epochs put nothing off. */
+void sync_show_memory(MPIR_Win *win, int rank);
+
+/* ---- lock.c. A `claim` is what an origin asks of a lock. */
+
+void lock_for_all(MPIR_Win *win, int rank);
+bool lock_try(Rma_seat *seat, uint64_t claim);
+void lock_release(Rma_seat *seat, uint64_t claim);
