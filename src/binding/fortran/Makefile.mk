@@ -2,8 +2,8 @@ FORTRAN_INPUTS = src/binding/fortran/base.f90.in src/binding/fortran/mpi.f90.in 
 	src/binding/fortran/mpi_f08.f90.in src/binding/fortran/mpif.h.in \
 	src/binding/fortran/names.h.in src/binding/generator/fortran_entry.py \
 	src/binding/generator/fortran_modules.py src/binding/generator/fortran_rows.py
-FORTRAN_ENTRIES = src/binding/generated/fortran/mpi_entries.c \
-	src/binding/generated/fortran/pmpi_entries.c
+FORTRAN_ENTRIES = src/binding/generated/fortran/bound_entries.c \
+	src/binding/generated/fortran/mpi_entries.c src/binding/generated/fortran/pmpi_entries.c
 FORTRAN_TEXTS = src/binding/generated/fortran/base.f90 src/binding/generated/fortran/mpi.f90 \
 	src/binding/generated/fortran/mpi_f08.f90 src/binding/generated/fortran/mpif.h
 
@@ -39,7 +39,7 @@ $(FORTRAN_BASE): src/binding/generated/fortran/base.f90
 
 # gfortran leaves a module file alone if its contents stay the same.
 $(FORTRAN_MODULES): include/%.mod: src/binding/generated/fortran/%.f90 $(FORTRAN_BASE)
-	$(AM_V_GEN)$(FC) $(FCFLAGS) -Jinclude -fsyntax-only $< && touch $@
+	$(AM_V_GEN)$(FC) $(FCFLAGS) -Jinclude -cpp -fsyntax-only $< && touch $@
 endif
 
 .PHONY: install-fortran-name uninstall-fortran-name

@@ -159,6 +159,10 @@ char ***MPIF_argvs(MPIF_Call *call, const char *text, size_t length, int count);
 
 /* ---- The buffers of mpi_f08 */
 
+enum {
+    MPIF_MOST_DIMS = 15
+};
+
 /* As gfortran has described arrays since version 8. A scalar has neither `span` nor `dims`. */
 typedef struct {
     char *base;
@@ -169,8 +173,11 @@ typedef struct {
     ptrdiff_t span; /* the bytes in a stride of 1 */
     struct {
         ptrdiff_t stride, lower, upper;
-    } dims[];
+    } dims[MPIF_MOST_DIMS]; /* only `rank` of them exist */
 } MPIF_Array;
+
+/* Fills in `array` from a CFI_cdesc_t, and returns it. */
+MPIF_Array *MPIF_from_c(const void *descriptor, MPIF_Array *array);
 
 /* What a call does with a buffer. */
 enum {

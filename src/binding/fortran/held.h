@@ -4,10 +4,6 @@
 #include "binding/fortran/entry.h"
 #include "mpir/request.h"
 
-enum {
-    MPIF_MOST_DIMS = 15
-};
-
 /* Where a section's bytes lie: in runs of equal length, on a grid. With no `dims` it is one run. */
 typedef struct {
     char *base;

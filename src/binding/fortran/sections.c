@@ -10,6 +10,42 @@ enum {
     CHEAP_COPY = 8192 /* bytes that are packed in less time than a datatype takes to make */
 };
 
+/* gfortran's CFI_cdesc_t, whose header other C compilers do not find. */
+typedef struct {
+    char *base;
+    size_t element_bytes;
+    int version;
+    signed char rank, attribute;
+    short type;
+    struct {
+        ptrdiff_t lower, length, stride;
+    } dims[];
+} C_array;
+
+MPIF_Array *MPIF_from_c(const void *descriptor, MPIF_Array *array)
+{
+    /* The two number the four numeric types alike, but not strings and structures. */
+    static const signed char types[16] = {5, 1, 2, 3, 4, 6, 5, 5, 5, [15] = 5};
+    const C_array *c = descriptor;
+    ptrdiff_t span = c->element_bytes ? (ptrdiff_t)c->element_bytes : 1;
+    for (int i = 0; i < c->rank; i++)
+        if (c->dims[i].stride != span && c->dims[i].stride % span)
+            span = 1;
+
+    array->base = c->base;
+    array->element_bytes = c->element_bytes;
+    array->offset = array->version = array->attribute = 0;
+    array->rank = c->rank;
+    array->type = types[c->type & 15];
+    array->span = span;
+    for (int i = 0; i < c->rank; i++) {
+        array->dims[i].stride = c->dims[i].stride == span ? 1 : c->dims[i].stride / span;
+        array->dims[i].lower = 0;
+        array->dims[i].upper = c->dims[i].length - 1;
+    }
+    return array;
+}
+
 static void find_shape(const MPIF_Array *array, MPIF_Shape *shape)
 {
     shape->base = array->base;

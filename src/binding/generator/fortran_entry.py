@@ -298,3 +298,31 @@ def entry_source(groups: list[list[Form]], twin: str) -> str:
             aliases = [f"MPIF_ALIAS({name}, {s});" for form in served for s in symbols(form, twin)]
             blocks.append("\n".join([text.replace("@", name), *aliases]))
     return "\n\n".join(blocks) + "\n"
+
+
+def bound_entry(form: Form, twin: str, name: str) -> str:
+    """It goes on to the usual entry point, which a tool may have replaced."""
+    usual = form.specific(twin).lower() + "_"
+    buffers = [p.name for p in form.parameters if is_buffer(p)]
+    names = [*(p.name for p in form.parameters), "ierror"]
+    parameters = [f"void *{each}" for each in names]
+    arguments = [f"MPIF_from_c({n}, &{n}_)" if n in buffers else n for n in names]
+    return "\n".join([
+        call(f"void {usual}", parameters, ";"),
+        call(f"MPIF_EXPORT void {name}", parameters),
+        "{",
+        f"    MPIF_Array {', '.join(each + '_' for each in buffers)};",
+        "    " + call(usual, arguments, ";"),
+        "}",
+    ])  # fmt: skip
+
+
+def bound_source(groups: list[list[Form]]) -> str:
+    entries = [
+        bound_entry(form, twin, name)
+        for group in groups
+        for form in group
+        for twin in ("", "P")
+        if (name := form.bound_name(twin))
+    ]
+    return "\n\n".join([HEAD, *entries]) + "\n"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .constants import Section
-from .fortran_entry import entry_source
+from .fortran_entry import bound_source, entry_source
 from .fortran_rows import Form, forms, is_buffer, is_string
 from .table import Chapter, Parameter
 
@@ -135,8 +135,8 @@ def declaration(form: Form, p: Parameter) -> list[str]:
     """Buffers are targets, so that the compiler expects later calls to use them."""
     if is_buffer(p) and form.f08:
         only_read = p.direction == "in" and p.name not in ("base", "location")
-        blocks = not (form.is_later() or form.find("request") or form.name.endswith("_end"))
-        attributes = ", intent(in)" * only_read + ", asynchronous" * (not blocks)
+        pending = form.keeps_buffers() or form.name.endswith(("_end", "Free_mem"))
+        attributes = ", intent(in)" * only_read + ", asynchronous" * pending
         return [f"type(*), dimension(..), target{attributes} :: {p.name}"]
     unused = p.name == "buffer_addr" and not form.f08
     if is_buffer(p) or unused or p.name in ("logical_true", "logical_false"):
@@ -158,8 +158,10 @@ def interface_body(form: Form, twin: str, c_pointer: bool = False) -> list[str]:
         optional = form.f08 or form.chapter == "convert"
         lines.append(f"integer{', optional, intent(out)' * optional} :: ierror")
     arguments = [p.name for p in form.parameters] + ["ierror"] * form.has_ierror
-    head = wrapped(f"{'function' if returns else 'subroutine'} {name}({', '.join(arguments)})")
-    return [head, *indented(["import", *lines]), "end"]
+    head = f"{'function' if returns else 'subroutine'} {name}({', '.join(arguments)})"
+    if bound := form.bound_name(twin):
+        head += f' BOUND("{bound}")'
+    return [wrapped(head), *indented(["import", *lines]), "end"]
 
 
 def is_distinct(form: Form) -> bool:
@@ -201,6 +203,7 @@ def fortran_outputs(top: Path, sections: list[Section], chapters: list[Chapter])
         "mpi.f90": template("mpi.f90").replace("@interfaces@", older),
         "mpi_f08.f90": template("mpi_f08.f90").replace("@interfaces@", newer),
         "mpif.h": template("mpif.h"),
+        "bound_entries.c": bound_source(groups),
         "mpi_entries.c": entry_source(groups, ""),
         "pmpi_entries.c": entry_source(groups, "P"),
     }

@@ -74,6 +74,16 @@ class Form:
         pending = self.chapter == "rma" or self.name.endswith("_begin")
         return keeps or (pending and not self.find("request"))
 
+    def keeps_buffers(self) -> bool:
+        """Whether its buffers' addresses matter after it has returned."""
+        lasting = self.is_later() or bool(self.find("request")) or self.name == "Get_address"
+        return lasting and any(map(is_buffer, self.parameters))
+
+    def bound_name(self, twin: str) -> str | None:
+        """The name of a second entry point, which takes C's array descriptors."""
+        bound = self.f08 and self.keeps_buffers() and self.procedure.prefix == "MPI_"
+        return self.specific(twin).lower() + "_cfi" if bound else None
+
 
 def is_buffer(p: Parameter) -> bool:
     return p.kind_name in ("data", "bytes", "address", "location") and p.name not in NOT_BUFFERS

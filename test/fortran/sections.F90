@@ -1,4 +1,16 @@
 ! Array sections as buffers. Fortran's own assignment is the model of what a call must do.
+
+subroutine MPI_Issend_f08ts(buf, count, datatype, dest, tag, comm, request, ierror)
+  use mpi_f08, ours => MPI_Issend_f08ts
+  type(*), dimension(..), intent(in), asynchronous, target :: buf
+  integer, intent(in) :: count, dest, tag
+  type(MPI_Datatype), intent(in) :: datatype
+  type(MPI_Comm), intent(in) :: comm
+  type(MPI_Request), intent(out) :: request
+  integer, optional, intent(out) :: ierror
+  call PMPI_Issend(buf, count, datatype, dest, tag + size(buf), comm, request, ierror)
+end subroutine
+
 program sections
   use mpi_f08
   implicit none
@@ -17,6 +29,7 @@ program sections
   call every_count
   call straddling_items
   call long_and_odd
+  call components
   call collectives
   call refusals
   call MPI_Finalize()
@@ -83,6 +96,23 @@ contains
     call MPI_Sendrecv(words(1::2), 5, MPI_CHARACTER, 0, 0, words(2::2), 5, MPI_CHARACTER, 0, 0, &
         self, MPI_STATUS_IGNORE)
     call expect(all(words == ['one', 'one', 'two', 'tw.']), 'strings')
+  end subroutine
+
+  ! Through the tool above, which adds the section's size to the tag.
+  subroutine components
+#if __GNUC__ >= 12 && !defined MPICH_4
+    type :: point
+      complex :: z
+      integer :: id
+    end type
+    type(point), asynchronous :: from(3), to(3)
+    from = [(point(cmplx(i, -i), i), i = 1, 3)]
+    to = point(0, 7)
+    call MPI_Irecv(to%z, 3, MPI_COMPLEX, 0, 3, self, requests(1))
+    call MPI_Issend(from(3:1:-1)%z, 3, MPI_COMPLEX, 0, 0, self, requests(2))
+    call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE)
+    call expect(all(nint(aimag(to%z)) == [-3, -2, -1] .and. to%id == 7), 'components')
+#endif
   end subroutine
 
   subroutine collectives
