@@ -4,7 +4,7 @@ MPI_LOG_COMPILER = $(srcdir)/test/run-mpi-test
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
 	MPIEXEC='$(abs_builddir)/src/launch/mpiexec' STAGED='$(abs_builddir)/stage$(prefix)' \
-	CC='$(CC)' CFLAGS='$(CFLAGS)';
+	CC='$(CC)' FC='$(FC)' CFLAGS='$(CFLAGS)';
 EXTRA_DIST += test/run-mpi-test test/mpi/expect.h
 
 # A program with no variables of its own is an MPI program, built from the source of its name.
@@ -32,6 +32,7 @@ include test/mpi/rma/Makefile.mk
 include test/mpi/tool/Makefile.mk
 include test/cluster/Makefile.mk
 include test/diagnose/Makefile.mk
+include test/fortran/Makefile.mk
 include test/fuzz/Makefile.mk
 include test/launch/Makefile.mk
 include test/tools/Makefile.mk
