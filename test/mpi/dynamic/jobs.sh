@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Whole jobs: singletons, separate launches, other launchers, and how connected jobs end.
+# shellcheck source=../../launch/common.sh
+source "$SRCDIR/test/launch/common.sh"
+
+errand=$BUILDDIR/test/mpi/dynamic/errand
+err_name=33 err_spawn=42 # MPI_ERR_NAME and MPI_ERR_SPAWN
+export DCMF_NAME_DIR=$PWD/names
+unset DCMF_RANKS_PER_NODE
+
+# A singleton finds the mpiexec of its library's installation.
+# shellcheck disable=SC2086 # these are lists of words
+$CC $CFLAGS -I"$STAGED/include" "$SRCDIR/test/mpi/dynamic/errand.c" -o alone \
+    -L"$STAGED/lib" -Wl,-rpath,"$STAGED/lib" -lmpi
+run 0 ./alone spawn 2 meet disconnect end meet disconnect
+output_has 'are 3 on 1 nodes'
+run 7 ./alone spawn 2 abort 7 end wait
+
+# mpiexec stays for spawned jobs, and has their status. Only connected jobs end together.
+run 5 "$MPIEXEC" -n 2 "$errand" spawn 2 exit 5 end say parent
+"$MPIEXEC" "$errand" spawn 1 disconnect await go say late end disconnect say early >log &
+eventually has_lines 1 early log
+touch go
+waits_for 0 $!
+has_lines 1 late log || fail "a child that outlived its parent was not heard"
+run 7 "$MPIEXEC" -n 2 "$errand" spawn 2 abort 7 end wait
+run 8 "$MPIEXEC" -n 2 "$errand" spawn 2 wait end abort 8
+run 137 "$MPIEXEC" -n 2 "$errand" spawn 2 crash end wait
+output_has 'a connected job has failed'
+"$MPIEXEC" "$errand" spawn 1 disconnect abort 9 end disconnect await on say survived >log 2>&1 &
+eventually has_lines 1 'aborted the job' log
+touch on
+waits_for 9 $!
+has_lines 1 survived log || fail "a disconnected job's abort ended its parent"
+
+# serve STEP...: starts a job that publishes a port, and then does the steps.
+serve() {
+    rm -f server
+    "$MPIEXEC" -n 2 "$errand" serve ocean "$@" >server 2>&1 &
+    eventually has_lines 1 '^pid ' server
+}
+
+serve meet disconnect
+run 0 "$MPIEXEC" -n 3 "$errand" call ocean meet disconnect
+waits_for 0 $!
+[[ $output$(<server) == *'are 5 on 1 nodes'* ]] || fail "printed '$output' and '$(<server)'"
+serve wait
+run 6 "$errand" call ocean abort 6
+waits_for 6 $!
+
+# The name of a job that was killed is gone with it.
+serve
+kill -KILL "$(sed -n 's/^pid //p' server)"
+waits_for 137 $!
+run $err_name "$errand" call ocean
+output_has 'no running job has published "ocean"'
+chmod g+w names
+run $err_name "$errand" call ocean
+output_has 'other users can write'
+chmod g-w names
+
+serve
+DCMF_BCAST=BINOM run 15 "$errand" call ocean
+output_has 'differ in a DCMF_ setting'
+waits_for 15 $!
+
+run $err_spawn python3 "$SRCDIR/test/launch/strict_server.py" 1 '' "$errand" spawn 1 end
+output_has "launcher cannot start more processes"
+
+isolated=(unshare -rnu sh -c 'ip link set lo up && hostname localhost && exec "$@"' -)
+if hydra=$(command -v mpiexec.hydra) && "${isolated[@]}" true; then
+    run 0 "${isolated[@]}" "$hydra" -n 2 "$errand" spawn 3 meet say 'a b' disconnect end meet disconnect
+    output_has 'are 5 on 1 nodes'
+    output_has 'a b'
+fi
