@@ -62,8 +62,8 @@ void resume_clock(void)
 
 static const Case *find_case(const char *name)
 {
-    static const Case *const topics[] = {pt2pt_cases, collective_cases, datatype_cases, file_cases,
-                                         NULL};
+    static const Case *const topics[] = {spawn_cases,    pt2pt_cases, collective_cases,
+                                         datatype_cases, file_cases,  NULL};
     for (const Case *const *topic = topics; *topic; topic++)
         for (const Case *candidate = *topic; candidate->name; candidate++)
             if (strcmp(candidate->name, name) == 0)
@@ -170,7 +170,11 @@ int main(int argc, char **argv)
     MPI_Init_thread(NULL, NULL, required, &provided);
     if (provided < required)
         give_up("the library lacks", "MPI_THREAD_MULTIPLE");
-    if (launch_only)
+    MPI_Comm parent;
+    MPI_Comm_get_parent(&parent);
+    if (parent != MPI_COMM_NULL)
+        greet_and_disconnect(parent);
+    else if (launch_only)
         MPI_Barrier(MPI_COMM_WORLD);
     else
         run(argv + 1 + multiple);

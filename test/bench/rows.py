@@ -16,10 +16,11 @@ class Shape:
     thread_multiple: bool = False
     threads: int = 1
     over_tcp: bool = False  # each rank is a node of its own
+    spawns: bool = False
 
     @property
     def crowded(self) -> bool:
-        return self.ranks * self.threads > 2
+        return self.ranks * self.threads > 2 or self.spawns
 
 
 PAIR = Shape()
@@ -78,6 +79,7 @@ SECTIONS = [
         Row("launch-2", "launch", "", 10),
         Row("launch-16", "launch", "", 20, Shape(ranks=16)),
     ]),
+    Section("dynamic", [Row("spawn-2", "spawn", 0, 5, Shape(spawns=True))], headline=False),
     Section("pt2pt", [
         *sized("latency", [8], 2),
         *sized("latency", [200, 1000, 4 * K], 1.4),

@@ -3,6 +3,7 @@ CLUSTER_TESTS += test/cluster/openmpi.sh test/cluster/slurm_mpiexec.sh test/clus
 	test/cluster/slurm_srun.sh
 CLUSTER_TESTS += test/cluster/slurm_links.sh
 CLUSTER_TESTS += test/cluster/torus.sh
+CLUSTER_TESTS += test/cluster/dynamic.sh
 TESTS += $(CLUSTER_TESTS)
 EXTRA_DIST += $(CLUSTER_TESTS) test/cluster/cluster.sh
 EXTRA_DIST += test/cluster/foreign.sh test/cluster/slurm_cluster.sh

@@ -4,7 +4,7 @@
 source "$SRCDIR/test/tools/common.sh"
 bench=(python3 -B "$SRCDIR/test/bench/bench.py" --peers= --ours "$STAGED" --rounds 1 --turn 0.1)
 
-run 0 "${bench[@]}" --baseline "$STAGED" launch-2 '*-8' 'halo-*' 'bcast-200K' matching barrier \
+run 0 "${bench[@]}" --baseline "$STAGED" launch-2 spawn-2 '*-8' 'halo-*' 'bcast-200K' matching barrier \
     communicators '*exchange' '*pack' 'sweep-*-0' 'sweep-*-3073'
 [[ $output != *"left out"* ]] || fail "$output"
 output_has "headline: geometric mean"

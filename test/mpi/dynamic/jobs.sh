@@ -4,7 +4,7 @@
 source "$SRCDIR/test/launch/common.sh"
 
 errand=$BUILDDIR/test/mpi/dynamic/errand
-err_name=33 err_spawn=42 # MPI_ERR_NAME and MPI_ERR_SPAWN
+err_other=15 err_name=33 # MPI_ERR_OTHER and MPI_ERR_NAME
 export DCMF_NAME_DIR=$PWD/names
 unset DCMF_RANKS_PER_NODE
 
@@ -60,11 +60,12 @@ output_has 'other users can write'
 chmod g-w names
 
 serve
-DCMF_BCAST=BINOM run 15 "$errand" call ocean
+DCMF_BCAST=BINOM run $err_other "$errand" call ocean
 output_has 'differ in a DCMF_ setting'
-waits_for 15 $!
+waits_for $err_other $!
 
-run $err_spawn python3 "$SRCDIR/test/launch/strict_server.py" 1 '' "$errand" spawn 1 end
+# This launcher knows no more than a job needs to start, not even how to abort.
+run 1 python3 "$SRCDIR/test/launch/strict_server.py" 1 '' "$errand" spawn 1 end
 output_has "launcher cannot start more processes"
 
 isolated=(unshare -rnu sh -c 'ip link set lo up && hostname localhost && exec "$@"' -)

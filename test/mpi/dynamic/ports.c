@@ -1,4 +1,5 @@
-/* Ports, joining and published names: between two halves of a job, and with a job that it spawns. */
+/* Ports, joining and published names: between two halves of a job, and with a job that it spawns.
+ */
 // ranks: 2 3
 #include "jobs.h"
 
@@ -15,7 +16,8 @@ static void test_refusals(void)
         MPI_Open_port(MPI_INFO_NULL, port);
     MPI_Bcast(port, sizeof port, MPI_CHAR, 1, world);
 
-    expect_message(MPI_Comm_connect("here:27", brief, 0, world, &inter), MPI_ERR_PORT, "not a name");
+    expect_message(MPI_Comm_connect("here:27", brief, 0, world, &inter), MPI_ERR_PORT,
+                   "not a name");
     expect_message(MPI_Comm_connect(port, wrong, 0, world, &inter), MPI_ERR_INFO_VALUE, "soon");
     expect_message(MPI_Comm_connect(port, brief, 0, world, &inter), MPI_ERR_PORT, "in time");
     /* The caller that gave up is passed over. */
@@ -31,7 +33,8 @@ static void test_refusals(void)
         expect_message(MPI_Comm_connect(mistyped, MPI_INFO_NULL, 0, MPI_COMM_SELF, &inter),
                        MPI_ERR_PORT, "secret");
         EXPECT(inter == MPI_COMM_NULL);
-        EXPECT(!MPI_Comm_connect(strcat(strcpy(mistyped, port), "\r\n"), MPI_INFO_NULL, 0, MPI_COMM_SELF, &inter));
+        EXPECT(!MPI_Comm_connect(strcat(strcpy(mistyped, port), "\r\n"), MPI_INFO_NULL, 0,
+                                 MPI_COMM_SELF, &inter));
     } else if (world_rank == 1) {
         EXPECT(!MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &inter));
         EXPECT(!MPI_Close_port(port));

@@ -1,4 +1,5 @@
-/* Nothing is left over, however many jobs come and go: no descriptor, mapping, memory or process. */
+/* Nothing is left over, however many jobs come and go: no descriptor, mapping, memory or process.
+ */
 // ranks: 1
 #include "jobs.h"
 
@@ -40,7 +41,8 @@ static bool launcher_has_other_children(void)
 static Usage usage(void)
 {
     MPI_Iprobe(0, 0, MPI_COMM_WORLD, &(int){0}, MPI_STATUS_IGNORE);
-    return (Usage){count_entries(getpid(), "fd"), count_lines_with("/proc/self/maps", "memfd:meridian"),
+    return (Usage){count_entries(getpid(), "fd"),
+                   count_lines_with("/proc/self/maps", "memfd:meridian"),
                    count_entries(getpid(), "task"), count_entries(getppid(), "fd"),
                    (long)mallinfo2().uordblks};
 }
@@ -77,7 +79,8 @@ int main(int argc, char **argv)
     Usage before = usage(), after;
     run_rounds(rounds);
     /* The last children's goodbyes may be on their way. */
-    for (int tries = 0; after = usage(), after.descriptors > before.descriptors && tries < 5000; tries++)
+    for (int tries = 0; after = usage(), after.descriptors > before.descriptors && tries < 5000;
+         tries++)
         usleep(1000);
     EXPECT(after.descriptors <= before.descriptors);
     EXPECT_EQ(after.segments, 1);
