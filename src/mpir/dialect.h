@@ -38,8 +38,9 @@ typedef struct {
     int (*file_extent)(MPIR_Callback *callback, int datatype, MPI_Aint *extent, void *state);
     /* `count` points to the kind of integer that the callback takes. */
     void (*reduce)(MPIR_Callback *callback, void *in, void *inout, void *count, int datatype);
-    /* The user's value for an MPI_T_cb_safety. NULL if it is ours. */
+    /* The user's values for an MPI_T_cb_safety and an error code. NULL if they are ours. */
     int (*spell_safety)(int safety);
+    int (*spell_error)(int code);
     /* The bytes of an attribute's value where that is an integer, as in Fortran; else 0. */
     int integer_size;
 } MPIR_Dialect;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mpir/comm.h"
+#include "mpir/dialect.h"
 #include "mpir/info.h"
 
 /* Collective over the world, at its start: connects to the group that spawned this job, if any. */
@@ -21,10 +22,10 @@ int MPIR_Comm_connect(const char *name, const MPIR_Info *info, int root, MPIR_Co
 int MPIR_Comm_join(int fd, MPIR_Comm **out);
 
 int MPIR_Comm_spawn(const char *command, char *argv[], int maxprocs, MPIR_Info *info, int root,
-                    MPIR_Comm *comm, MPIR_Comm **out, int errcodes[]);
+                    MPIR_Comm *comm, MPIR_Comm **out, int errcodes[], const MPIR_Dialect *dialect);
 int MPIR_Comm_spawn_multiple(int count, char *commands[], char **argvs[], const int maxprocs[],
                              const MPI_Info infos[], int root, MPIR_Comm *comm, MPIR_Comm **out,
-                             int errcodes[]);
+                             int errcodes[], const MPIR_Dialect *dialect);
 
 int MPIR_Publish_name(const char *service, const MPIR_Info *info, const char *port);
 int MPIR_Unpublish_name(const char *service, const MPIR_Info *info, const char *port);

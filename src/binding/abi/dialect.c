@@ -62,7 +62,8 @@ const MPIR_Dialect MPIB_dialect = {.handle_error = handle_error,
                                    .convert_data = convert_data,
                                    .file_extent = file_extent,
                                    .reduce = reduce,
-                                   .spell_safety = MPIA_safety_out};
+                                   .spell_safety = MPIA_safety_out,
+                                   .spell_error = MPIA_error_out};
 
 /* A generalized request carries its own state, so its callbacks are wrapped instead. */
 

@@ -40,6 +40,7 @@ typedef struct {
     MPIU_Program *programs; /* the root's; those that start no process are left out */
     int program_count;
     int64_t deadline;
+    const MPIR_Dialect *dialect; /* of the caller, who reads the error codes */
 } Plan;
 
 static const struct {
@@ -220,6 +221,8 @@ static int tell_children(const Plan *plan, MPIR_Comm *children)
 static void fill_errcodes(const Plan *plan, int err, int errcodes[])
 {
     int failure = err ? err : MPI_ERR_SPAWN;
+    if (plan->dialect->spell_error)
+        failure = plan->dialect->spell_error(failure);
     for (const Part *part = plan->parts; errcodes && part < plan->parts + plan->terms.count; part++)
         for (int i = 0; i < part->asked; i++)
             *errcodes++ = !err && i < part->started ? MPI_SUCCESS : failure;
@@ -247,9 +250,9 @@ static int spawn(Plan *plan, int err, int root, MPIR_Comm *comm, MPIR_Comm **out
 }
 
 int MPIR_Comm_spawn(const char *command, char *argv[], int maxprocs, MPIR_Info *info, int root,
-                    MPIR_Comm *comm, MPIR_Comm **out, int errcodes[])
+                    MPIR_Comm *comm, MPIR_Comm **out, int errcodes[], const MPIR_Dialect *dialect)
 {
-    Plan plan = {.terms.count = 1};
+    Plan plan = {.terms.count = 1, .dialect = dialect};
     int err = make_room(&plan);
     if (!err && comm->rank == root)
         err = add_command(&plan, 0, command, argv, maxprocs, info);
@@ -258,9 +261,9 @@ int MPIR_Comm_spawn(const char *command, char *argv[], int maxprocs, MPIR_Info *
 
 int MPIR_Comm_spawn_multiple(int count, char *commands[], char **argvs[], const int maxprocs[],
                              const MPI_Info infos[], int root, MPIR_Comm *comm, MPIR_Comm **out,
-                             int errcodes[])
+                             int errcodes[], const MPIR_Dialect *dialect)
 {
-    Plan plan = {0};
+    Plan plan = {.dialect = dialect};
     int err = MPI_SUCCESS;
     if (comm->rank == root) {
         plan.terms.count = count;

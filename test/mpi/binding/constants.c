@@ -144,6 +144,49 @@ static void check_datatypes(void)
     EXPECT(sum == 3 && op == MPI_OP_NULL);
 }
 
+static void check_files(void)
+{
+    char name[64];
+    int id = getpid(), amode, mode = MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_DELETE_ON_CLOSE;
+    snprintf(name, sizeof name, "constants-%d.tmp", id);
+    MPI_File file = MPI_FILE_NULL;
+    EXPECT_CLASS(MPI_File_open(MPI_COMM_SELF, name, MPI_MODE_RDONLY, MPI_INFO_NULL, &file),
+                 MPI_ERR_NO_SUCH_FILE);
+    EXPECT(file == MPI_FILE_NULL);
+    MPI_File_open(MPI_COMM_SELF, name, mode, MPI_INFO_NULL, &file);
+    MPI_File_get_amode(file, &amode);
+    EXPECT(amode == mode && MPI_File_fromint(MPI_File_toint(file)) == file);
+
+    MPI_Status status;
+    MPI_Offset position;
+    int count;
+    MPI_File_write_at(file, 4, &id, 1, MPI_INT, &status);
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    MPI_File_seek(file, -1, MPI_SEEK_END);
+    MPI_File_seek(file, -2, MPI_SEEK_CUR);
+    MPI_File_get_position(file, &position);
+    MPI_File_close(&file);
+    EXPECT(count == 4 && position == 5 && file == MPI_FILE_NULL && access(name, F_OK) < 0);
+
+    mode = MPI_MODE_WRONLY | MPI_MODE_CREATE | MPI_MODE_SEQUENTIAL | MPI_MODE_DELETE_ON_CLOSE;
+    MPI_File_open(MPI_COMM_SELF, name, mode, MPI_INFO_NULL, &file);
+    EXPECT_EQ(MPI_File_set_view(file, MPI_DISPLACEMENT_CURRENT, MPI_INT, MPI_INT, "native",
+                                MPI_INFO_NULL),
+              MPI_SUCCESS);
+    MPI_File_close(&file);
+}
+
+static void check_failed_spawn(void)
+{
+    int codes[2] = {0};
+    MPI_Comm children;
+    MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
+    EXPECT_CLASS(
+        MPI_Comm_spawn("./absent", MPI_ARGV_NULL, 2, MPI_INFO_NULL, 0, world, &children, codes),
+        MPI_ERR_SPAWN);
+    EXPECT_CLASS(codes[1], MPI_ERR_SPAWN);
+}
+
 static int handled_code;
 
 static void note_error(MPI_Comm *comm, int *code, ...)
@@ -188,6 +231,8 @@ int main(void)
     check_ranks();
     check_statuses();
     check_datatypes();
+    check_files();
+    check_failed_spawn();
     check_errors();
     MPI_Comm_free(&world);
     MPI_Finalize();
