@@ -70,6 +70,13 @@ void MPID_unlock_mutex(void)
     pthread_mutex_unlock(&mutex);
 }
 
+void MPID_lock_end_bias(void)
+{
+    MPID_unlock();
+    MPID_lock_mutex();
+    can_revoke = false;
+}
+
 bool MPID_lock_borrow(void)
 {
     if (atomic_load_explicit(&MPID_bias.inside, memory_order_relaxed))

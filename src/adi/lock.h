@@ -20,17 +20,24 @@ MPIU_EXTERN MPID_Bias MPID_bias;
 void MPID_lock_mutex(void);
 void MPID_unlock_mutex(void);
 
-MPIU_INLINE void MPID_lock(void)
+/* False if the lock must be taken by its mutex. */
+MPIU_INLINE bool MPID_lock_by_bias(void)
 {
     void *self = __builtin_thread_pointer();
     if (likely(atomic_load_explicit(&MPID_bias.owner, memory_order_relaxed) == self)) {
         atomic_store_explicit(&MPID_bias.inside, true, memory_order_relaxed);
         atomic_signal_fence(memory_order_seq_cst);
         if (likely(atomic_load_explicit(&MPID_bias.owner, memory_order_acquire) == self))
-            return;
+            return true;
         atomic_store_explicit(&MPID_bias.inside, false, memory_order_release);
     }
-    MPID_lock_mutex();
+    return false;
+}
+
+MPIU_INLINE void MPID_lock(void)
+{
+    if (!MPID_lock_by_bias())
+        MPID_lock_mutex();
 }
 
 MPIU_INLINE void MPID_unlock(void)
@@ -48,6 +55,9 @@ void MPID_lock_give_back(void);
 
 /* Call before starting a thread: while there is only one, preparing for revocation is cheap. */
 void MPID_lock_expect_thread(void);
+
+/* For the holder, who loses the lock for a moment: no thread will have the bias again. */
+void MPID_lock_end_bias(void);
 
 /* For the holder: whether other threads have used the library lately. */
 bool MPID_lock_is_contended(void);

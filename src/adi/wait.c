@@ -73,7 +73,7 @@ static MPIU_COLD void doze(MPID_Waiter *waiter)
         standstill_end();
 }
 
-void MPID_wait_turn(MPID_Waiter *waiter)
+MPIU_INLINE void take_turn(MPID_Waiter *waiter)
 {
     if (MPID_poll()) {
         *waiter = (MPID_Waiter){.subject = waiter->subject};
@@ -96,6 +96,36 @@ void MPID_wait_turn(MPID_Waiter *waiter)
         yield();
     else
         doze(waiter);
+}
+
+static double (*wait_clock)(void);
+static _Thread_local double seconds_waited;
+
+void MPID_time_waits(double (*clock)(void))
+{
+    wait_clock = clock;
+    MPID_waiting.ring_spins = 0;
+}
+
+double MPID_seconds_waited(void)
+{
+    return seconds_waited;
+}
+
+static MPIU_COLD void take_timed_turn(MPID_Waiter *waiter)
+{
+    double began = wait_clock();
+    take_turn(waiter);
+    if (waiter->idle_turns)
+        seconds_waited += wait_clock() - began;
+}
+
+void MPID_wait_turn(MPID_Waiter *waiter)
+{
+    if (unlikely(wait_clock))
+        take_timed_turn(waiter);
+    else
+        take_turn(waiter);
 }
 
 /* A caller that polls in a tight loop is waiting; one that computes in between must not be slowed.

@@ -15,3 +15,7 @@ MPIU_EXTERN MPID_Waiting MPID_waiting;
 
 /* Crowded ranks share CPUs; rationed ones share a quota of CPU time, which yielding uses up too. */
 void MPID_wait_configure(bool crowded, bool rationed);
+
+/* From now on each thread adds up the turns of its waits in which nothing moved. */
+void MPID_time_waits(double (*clock)(void));
+double MPID_seconds_waited(void);

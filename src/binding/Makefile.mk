@@ -11,6 +11,7 @@ BINDING_INPUTS = include/mpi.h.in include/mpix.h.in src/binding/constants.def \
 	src/binding/generator/headers.py src/binding/generator/manual.py src/binding/manual.def \
 	src/binding/generator/buffers.py src/binding/generator/c_body.py \
 	src/binding/generator/c_entry.py src/binding/generator/c_syntax.py \
+	src/binding/generator/c_watch.py \
 	src/binding/generator/constants.py src/binding/generator/kinds.py \
 	src/binding/generator/source.py src/binding/generator/table.py \
 	src/binding/generator/unbuilt.py

@@ -7,6 +7,7 @@
 #include "mpir/info.h"
 #include "mpir/request.h"
 #include "mpir/session.h"
+#include "mpir/watch.h"
 
 #include <mpix.h>
 

@@ -119,6 +119,21 @@ static void drop_in(void)
     drop_in_enable(&job);
 }
 
+static void check(void)
+{
+    strings_append(&job.environment.assignments, "DCMF_CHECK=1");
+}
+
+/* The path is mpiexec's, and rank 0 may work in another folder. */
+static void profile(void)
+{
+    char *path = take_value(), *here = must_have(get_current_dir_name());
+    strings_append(&job.environment.assignments,
+                   *path == '/' ? formatted("DCMF_PROFILE=%s", path)
+                                : formatted("DCMF_PROFILE=%s/%s", here, path));
+    free(here);
+}
+
 static void label_with_rank(void)
 {
     job.label = LABEL_RANK;
@@ -264,6 +279,8 @@ static const struct {
     {"--drop-in", "", drop_in, "load our library in place of MPICH's"},
     {"-l, -prepend-rank", "", label_with_rank, "start each line with \"[RANK] \""},
     {"--tag-output", "", label_with_tag, "start each line with \"[1,RANK]<stdout>: \""},
+    {"--check", "", check, "find misuse of MPI, at some cost in time"},
+    {"--profile", "FILE.html", profile, "write a page that shows where the time went"},
     {"--timeout", "SECONDS", set_time_limit, "then end the job, and say what the ranks wait for"},
     {"-configfile, --app", "FILE", read_config_file, "read the programs from FILE, one to a line"},
 

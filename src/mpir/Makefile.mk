@@ -8,3 +8,4 @@ include src/mpir/env/Makefile.mk
 include src/mpir/rma/Makefile.mk
 include src/mpir/io/Makefile.mk
 include src/mpir/tool/Makefile.mk
+include src/mpir/watch/Makefile.mk

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from .buffers import Buffers
 from .c_syntax import call, declaration, is_pointer, is_view, view
+from .c_watch import watched_call
 from .kinds import Handle
 from .table import Parameter, Procedure
 
@@ -165,12 +166,16 @@ class Body:
         arguments += ["&MPIB_dialect"] * ("dialect" in self.procedure.flags)
         core = f"{self.procedure.core_name}({', '.join(arguments)})"
         handles = [(p, handle) for p in self.parameters if (handle := converted(p))]
+        made = [f"{p.name}_" for p, _ in handles if p.direction == "out" and not p.is_array]
+        serve = [f"int code = {core};"]
+        if not self.procedure.flags.keys() & {"tool", "unlocked"}:
+            serve = watched_call(self.procedure, self.buffers, core, [*made, "NULL"][0])
         for p, handle in handles:
             if p.direction == "free":
                 # The extra reference keeps the object until its handle has been withdrawn.
                 return [
                     f"MPIR_{handle.struct}_hold({p.name}_);",
-                    f"int code = {core};",
+                    *serve,
                     "if (!code) {",
                     f"    MPIU_handle_take(&{p.name}_->object);",
                     f"    *{p.name} = {handle.null};",
@@ -179,7 +184,7 @@ class Body:
                     "return code;",
                 ]
         outputs = [self.hand_over(p, handle) for p, handle in handles if p.direction == "out"]
-        return [f"MPIR_TRY({core});", *outputs, "return MPI_SUCCESS;"]
+        return [*serve, "MPIR_TRY(code);", *outputs, "return MPI_SUCCESS;"]
 
     def lines(self) -> list[str]:
         lines = self.locals()
@@ -205,8 +210,16 @@ def body_name(procedure: Procedure) -> str:
 
 
 def body_function(procedure: Procedure) -> str:
-    storage = "MPIU_INLINE" if "hot" in procedure.flags else "static"
-    parameters = [wide_declaration(p) for p in served_parameters(procedure)]
+    """A hot one is inlined without watchers, and has a twin for threads that lack the bias."""
+    name, served = body_name(procedure), served_parameters(procedure)
+    parameters = [wide_declaration(p) for p in served]
     parameters += ["bool large"] * ("tells_form" in procedure.flags)
-    head = call(f"{storage} int {body_name(procedure)}", parameters or ["void"])
-    return "\n".join([head, "{", *(f"    {line}" for line in Body(procedure).lines()), "}"])
+    body = ["{", *(f"    {line}" for line in Body(procedure).lines()), "}"]
+    if "hot" not in procedure.flags:
+        return "\n".join([call(f"static int {name}", parameters or ["void"]), *body])
+    arguments = ", ".join([*(p.name for p in served), "MPIR_watching"])
+    return "\n".join([
+        call(f"MPIU_INLINE int {name}", [*parameters, "bool watched"]), *body, "",
+        call(f"static MPIU_NOINLINE int {name}_by_mutex", parameters),
+        "{", "    MPID_lock_mutex();", f"    return {name}({arguments});", "}",
+    ])  # fmt: skip

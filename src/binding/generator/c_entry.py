@@ -51,6 +51,11 @@ def served_lines(procedure: Procedure, large: bool) -> list[str]:
     fail = f"    return {failure(procedure, large, 'code')};"
     if "unlocked" in procedure.flags:
         middle = [serve, "if (unlikely(code)) {", "    MPID_lock();", fail, "}"]
+    elif "hot" in procedure.flags:
+        name, listed = body_name(procedure), ", ".join(arguments)
+        serve = f"int code = MPID_lock_by_bias() ? {name}({listed}, false)"
+        middle = [serve, f"    : {name}_by_mutex({listed});", "if (unlikely(code))", fail]
+        middle.append("MPID_unlock();")
     else:
         middle = ["MPID_lock();", serve, "if (unlikely(code))", fail, "MPID_unlock();"]
     return [*before, *middle, *after, "return MPI_SUCCESS;"]

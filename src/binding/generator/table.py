@@ -12,7 +12,7 @@ MODIFIERS = {
 }  # fmt: skip
 PLACES = {"@root", "@leaf", "@active", "@after_first", "@operand"}
 FLAGS = {
-    "anytime", "calls", "dialect", "errors", "hot", "identity", "no_large", "tells_form",
+    "anytime", "calls", "dialect", "errors", "hot", "identity", "no_large", "strict", "tells_form",
     "three_forms", "tool", "unbuilt", "unlocked",
 }  # fmt: skip
 

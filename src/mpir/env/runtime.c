@@ -7,6 +7,7 @@
 #include "mpir/dynamic.h"
 #include "mpir/env.h"
 #include "mpir/pt2pt.h"
+#include "mpir/watch.h"
 #include "pmi/pmi.h"
 #include "pmi/wire.h"
 
@@ -46,6 +47,7 @@ static void leave_job_if_idle(void)
     if (!users && in_job) {
         in_job = false;
         MPID_standstill_leaving(true);
+        MPIR_watch_finish();
         MPID_leave();
         MPID_standstill_leaving(false);
     }
@@ -93,6 +95,7 @@ static int acquire(void)
     if (!users)
         MPIR_TRY(start_modules());
     users++;
+    MPIR_watch_init();
     return MPI_SUCCESS;
 }
 

@@ -44,14 +44,23 @@ MPIU_INLINE int report_transfer(const MPID_Request *transfer, bool is_receive, M
     return MPI_SUCCESS;
 }
 
-MPIU_INLINE int request_report(MPIR_Request *request, MPI_Status *status)
+/* These two act as if the request had those operations. */
+int request_cancel(MPIR_Request *request, const MPIR_Request_ops *ops);
+
+MPIU_INLINE int request_report_by(MPIR_Request *request, const MPIR_Request_ops *ops,
+                                  MPI_Status *status)
 {
-    if (likely(!request->ops))
+    if (likely(!ops))
         return report_transfer(&request->device, request->is_receive, status);
-    if (request->ops->report)
-        return request->ops->report(request, status);
+    if (ops->report)
+        return ops->report(request, status);
     MPIR_Status_set(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
     return request->error;
+}
+
+MPIU_INLINE int request_report(MPIR_Request *request, MPI_Status *status)
+{
+    return request_report_by(request, request->ops, status);
 }
 
 MPIU_INLINE int request_destroy(MPIR_Request *request)

@@ -170,18 +170,22 @@ int MPIR_Startall(int count, MPI_Request handles[])
     return MPI_SUCCESS;
 }
 
+int request_cancel(MPIR_Request *request, const MPIR_Request_ops *ops)
+{
+    if (!ops) {
+        MPID_cancel(&request->device);
+        return MPI_SUCCESS;
+    }
+    if (ops->cancel)
+        return ops->cancel(request);
+    return MPIR_Error(MPI_ERR_REQUEST, "request %#x is of a kind that cannot be cancelled",
+                      request->object.handle);
+}
+
 int MPIR_Cancel(MPI_Request *handle)
 {
     MPIR_Request *request;
     MPIR_TRY(request_find(*handle, &request));
-    if (!request->ops) {
-        MPID_cancel(&request->device);
-        return MPI_SUCCESS;
-    }
-
-    int err = request->ops->cancel
-                  ? request->ops->cancel(request)
-                  : MPIR_Error(MPI_ERR_REQUEST, "request %#x is of a kind that cannot be cancelled",
-                               *handle);
+    int err = request_cancel(request, request->ops);
     return err ? request_blame(request->comm, err) : MPI_SUCCESS;
 }

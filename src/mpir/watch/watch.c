@@ -1,0 +1,69 @@
+/* watch.c - passes each call on to the checks and to the profile. */
+#include "mpir/runtime.h"
+#include "mpir/watch/internal.h"
+
+#include <stdarg.h>
+
+bool MPIR_watching;
+
+void watch_fail(const char *format, ...)
+{
+    char finding[2 * MPI_MAX_ERROR_STRING];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(finding, sizeof finding, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "Meridian MPI: rank %d: --check: %s\n", MPIU_job.rank, finding);
+    MPIR_Abort(NULL, 1);
+}
+
+void MPIR_watch_init(void)
+{
+    static bool has_started;
+    if (has_started || (!MPIR_cvar.check && !is_profiling()))
+        return;
+    has_started = MPIR_watching = true;
+    if (is_profiling()) {
+        page_open();
+        profile_start();
+    }
+    MPID_lock_end_bias();
+}
+
+void MPIR_watch_finish(void)
+{
+    if (!MPIR_watching)
+        return;
+    MPIR_watching = false;
+    if (MPIR_cvar.check) {
+        notes_finish();
+        leaks_report();
+    }
+    if (is_profiling())
+        page_write();
+}
+
+void MPIR_watch_begin(MPIR_Watched *call)
+{
+    if (call->status && *call->status == MPI_STATUS_IGNORE)
+        *call->status = &call->spare_status;
+    if (is_profiling())
+        profile_begin(call);
+    operation_begin(call);
+    if (MPIR_cvar.check && call->is_collective)
+        agreement_check(call);
+}
+
+void MPIR_watch_end(MPIR_Watched *call, int code, void *made)
+{
+    if (!MPIR_watching) /* the call was MPI_Finalize */
+        return;
+    operation_end(call, code);
+    if (MPIR_cvar.check) {
+        if (!code && made)
+            leaks_add(call->new_request ? &(*call->new_request)->object : made, call->name);
+        notes_settle(NULL);
+    }
+    if (is_profiling())
+        profile_end(call);
+}
