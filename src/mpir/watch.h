@@ -53,6 +53,7 @@ MPIU_EXTERN bool MPIR_watching;
 MPIU_COLD void MPIR_watch_begin(MPIR_Watched *call);
 MPIU_COLD void MPIR_watch_end(MPIR_Watched *call, int code, void *made);
 
-/* For each start of the runtime; and once, before the process leaves its job. */
+/* For each start of the runtime; for each end; and once, before the process leaves its job. */
 void MPIR_watch_init(void);
+void MPIR_watch_report_leaks(void);
 void MPIR_watch_finish(void);

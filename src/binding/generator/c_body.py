@@ -8,7 +8,7 @@ from itertools import groupby
 
 from .buffers import Buffers
 from .c_syntax import call, declaration, is_pointer, is_view, view
-from .c_watch import watched_call
+from .c_watch import can_leak, watched_call
 from .kinds import Handle
 from .table import Parameter, Procedure
 
@@ -166,7 +166,7 @@ class Body:
         arguments += ["&MPIB_dialect"] * ("dialect" in self.procedure.flags)
         core = f"{self.procedure.core_name}({', '.join(arguments)})"
         handles = [(p, handle) for p in self.parameters if (handle := converted(p))]
-        made = [f"{p.name}_" for p, _ in handles if p.direction == "out" and not p.is_array]
+        made = [f"{p.name}_" for p, _ in handles if can_leak(p)]
         serve = [f"int code = {core};"]
         if not self.procedure.flags.keys() & {"tool", "unlocked"}:
             serve = watched_call(self.procedure, self.buffers, core, [*made, "NULL"][0])

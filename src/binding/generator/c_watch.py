@@ -2,9 +2,15 @@
 
 from .buffers import Buffer, Buffers
 from .c_syntax import view
-from .table import Procedure
+from .table import Parameter, Procedure
 
 FINDINGS = ("flag", "outcount")
+
+
+def can_leak(p: Parameter) -> bool:
+    """The other kinds may be freed after MPI has ended."""
+    outlives_mpi = p.kind_name in ("errhandler", "info", "session")
+    return p.direction == "out" and not p.is_array and not outlives_mpi
 
 
 def describe_buffer(procedure: Procedure, buffers: Buffers, b: Buffer) -> str:

@@ -84,6 +84,7 @@ static int start_modules(void)
 
 static void end_modules(void)
 {
+    MPIR_watch_report_leaks();
     MPIR_dynamic_finalize();
     MPIR_coll_finalize();
     MPIR_datatype_finalize();

@@ -99,7 +99,6 @@ void agreement_check(const MPIR_Watched *call);
 /* ---- Handles that were never freed */
 
 void leaks_add(const MPIU_Object *object, const char *call);
-void leaks_report(void);
 
 /* ---- The profile */
 

@@ -29,7 +29,7 @@ static int by_call(const Origin *one, const Origin *other)
     return strcmp(one->call, other->call);
 }
 
-void leaks_report(void)
+void MPIR_watch_report_leaks(void)
 {
     HASH_SORT(origins, by_call);
     int leaked = 0;

@@ -35,10 +35,8 @@ void MPIR_watch_finish(void)
     if (!MPIR_watching)
         return;
     MPIR_watching = false;
-    if (MPIR_cvar.check) {
+    if (MPIR_cvar.check)
         notes_finish();
-        leaks_report();
-    }
     if (is_profiling())
         page_write();
 }
