@@ -41,14 +41,21 @@ typedef struct {
     double round, message, byte;
 } Prices;
 
-/* Those of the work's mean message. */
+/* Those of the work's mean message, rounded down to a power of two. A choice takes hundreds. */
 static Prices prices_for(const Coll_problem *problem, Model_way way, Coll_work work)
 {
-    double bytes = work.messages ? work.bytes / work.messages : 0;
-    Model_message mean =
-        model_message(problem->shape.crowded ? &crowded : &roomy, way, 1, bytes, MODEL_ISEND);
-    return (Prices){1e9 * mean.latency, 1e9 * (mean.send + mean.recv),
-                    1e9 * mean.transfer / (bytes + MODEL_ENVELOPE_BYTES)};
+    static Prices known[2][MODEL_WAYS][64];
+    size_t mean = work.messages ? (size_t)(work.bytes / work.messages) : 0;
+    int order = 63 - __builtin_clzll(mean | 1);
+    Prices *prices = &known[problem->shape.crowded][way][order];
+    if (unlikely(!prices->round)) {
+        double bytes = ldexp(1, order);
+        Model_message cost =
+            model_message(problem->shape.crowded ? &crowded : &roomy, way, 1, bytes, MODEL_ISEND);
+        *prices = (Prices){1e9 * cost.latency, 1e9 * (cost.send + cost.recv),
+                           1e9 * cost.transfer / cost.load};
+    }
+    return *prices;
 }
 
 static double priced(Prices prices, Coll_work work)

@@ -114,13 +114,18 @@ static int read_mark(Reader *reader, char *const fields[], int count)
     return MPI_SUCCESS;
 }
 
-static bool is_heading(char *const fields[], int count)
+/* A heading may stand above the rules, but cannot change the columns' order. */
+static int read_row(const Reader *reader, char *const fields[], int count)
 {
+    bool is_heading = false, is_in_order = count <= COLUMNS;
     MPIU_Word name = {COLL_TABLE_COLUMNS, 0};
-    for (int i = 0; i < count; i++)
-        if (!MPIU_next_word(&name) || strncasecmp(fields[i], name.start, name.length) != 0)
-            return false;
-    return true;
+    for (int i = 0; i < count && MPIU_next_word(&name); i++) {
+        is_heading |= strcasecmp(fields[i], "collective") == 0;
+        is_in_order &= strncasecmp(fields[i], name.start, name.length) == 0;
+    }
+    if (!is_heading)
+        return read_rule(reader, fields, count);
+    return is_in_order ? MPI_SUCCESS : FAULT(reader, "the columns must be: %s", COLL_TABLE_COLUMNS);
 }
 
 static int read_rows(Reader *reader)
@@ -133,8 +138,8 @@ static int read_rows(Reader *reader)
                 fields[count] = field;
         if (count && !reader->has_mark)
             MPIR_TRY(read_mark(reader, fields, count));
-        else if (!is_heading(fields, count))
-            MPIR_TRY(read_rule(reader, fields, count));
+        else if (count)
+            MPIR_TRY(read_row(reader, fields, count));
     }
     if (reader->lines.fault)
         return FAULT(reader, "%s", reader->lines.fault);

@@ -230,6 +230,21 @@ START_TEST(crowded_ranks_take_one_turn_each)
 }
 END_TEST
 
+/* A scattered broadcast would put the vector on a node's link once for each of its ranks. */
+START_TEST(large_machines_spare_their_links)
+{
+    Coll_layout layout = coll_layout_box(16, 8, 8, 64);
+    Coll_problem problem = {{0, layout.size, 0, false, 0}, &layout, COLL_BCAST, .bytes = 1 << 20};
+    ck_assert_str_ne(coll_select(&problem).protocol->name, "mpich-butterfly");
+    problem.kind = COLL_ALLTOALL;
+    problem.bytes = 1024;
+    ck_assert_str_eq(coll_select(&problem).protocol->name, "torus");
+    problem.kind = COLL_ALLTOALLV;
+    problem.bytes = COLL_WHOLE;
+    ck_assert_str_eq(coll_select(&problem).protocol->name, "torus");
+}
+END_TEST
+
 START_TEST(scratch_does_not_grow_with_the_data)
 {
     const int sizes[] = {2, 7, 256};
@@ -280,6 +295,7 @@ int main(void)
     tcase_add_loop_test(cases, the_selectors_choice, 0, COLL_KINDS);
     tcase_add_loop_test(cases, broken_schedules_are_caught, 0, MPIU_LENGTH(sabotages));
     tcase_add_test(cases, crowded_ranks_take_one_turn_each);
+    tcase_add_test(cases, large_machines_spare_their_links);
     tcase_add_loop_test(cases, scratch_does_not_grow_with_the_data, 0, 3);
     tcase_add_test(cases, the_cache_reuses_and_forgets);
     return run_test_case(cases);

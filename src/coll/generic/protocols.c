@@ -139,6 +139,16 @@ Coll_work direct_work(const Coll_problem *problem, int radix, int depth)
     return work;
 }
 
+/* Its turns all go one way, to neighbouring nodes. Among many, the torus's shuffled ones share the
+ * links better. Where the sizes are not known, only that counts. */
+static Coll_work direct_alltoall(const Coll_problem *problem, int radix, int depth)
+{
+    Coll_work work =
+        problem->kind == COLL_ALLTOALL ? direct_work(problem, radix, depth) : (Coll_work){0};
+    work.nanoseconds = coll_nodes(problem) > FEW_PEERS;
+    return work;
+}
+
 /* Unlike the ring's, its long blocks leave the cache before they have gone to everyone. */
 Coll_work direct_allgather_work(const Coll_problem *problem, int radix, int depth)
 {
@@ -199,11 +209,11 @@ const Coll_protocol generic_protocols[] = {
     {"mpich-ring",      ALLGATHER,        false, ring_allgather,         ring_of_blocks,      false, NULL},
     {"mpich-star",      ONLY(ALLGATHER),  false, star_allgather,         star,                false, suits_a_hub},
 
-    {"mpich-direct",    ONLY(ALLTOALL),   false, direct_exchange,        direct_work,         false, not_in_place},
+    {"mpich-direct",    ONLY(ALLTOALL),   false, direct_exchange,        direct_alltoall,     false, not_in_place},
     {"mpich-swap",      ONLY(ALLTOALL),   false, direct_swap,            direct_work,         false, in_place},
     {"mpich-bruck",     ONLY(ALLTOALL),   false, bruck_alltoall,         bruck,               true,  blocks_are_short},
     {"mpich-star",      ONLY(ALLTOALL),   false, star_alltoall,          star,                false, suits_a_hub},
-    {"mpich-direct",    ALLTOALL_VW,      false, direct_exchange,        NULL,                false, not_in_place},
+    {"mpich-direct",    ALLTOALL_VW,      false, direct_exchange,        direct_alltoall,     false, not_in_place},
     {"mpich-swap",      ALLTOALL_VW,      false, direct_swap,            NULL,                false, in_place},
 
     {"mpich-tree",      ONLY(REDUCE),     false, tree_reduce,            tree_of_vectors,     true,  NULL},

@@ -67,6 +67,7 @@ refuses 'line 1: format 2 needs a later release' 'meridian-tuning 2'
 refuses 'line 1: this is not plain text' 'm\0e\0'
 mark='meridian-tuning 1\n'
 refuses 'line 2: there is no collective "bcas"' "${mark}bcas * * * tree"
+refuses 'line 2: the columns must be' "${mark}collective bytes ranks per-node protocol"
 refuses 'line 3: it has 4 fields' "$mark\nbcast * * tree"
 refuses 'line 2: bytes is "1.5K"' "${mark}bcast * * 1.5K tree"
 refuses 'line 2: ranks is "-4"' "${mark}bcast -4 * * tree"
