@@ -19,7 +19,8 @@ enum {
     SHORTEST_NAP = 25 * MPIU_MICROSECOND,
     HURRIED_NAP = MPIU_MILLISECOND,
     LONGEST_NAP = 20 * MPIU_MILLISECOND,
-    LONGEST_CROWDED_NAP = 100 * MPIU_MILLISECOND
+    LONGEST_CROWDED_NAP = 100 * MPIU_MILLISECOND,
+    ATTENTIVE_SHARE = 20
 };
 
 MPID_Helper MPID_helper = {.start_at = SIZE_MAX};
@@ -41,9 +42,15 @@ static bool has_fabric(void)
     return __atomic_load_n(&MPID_placement.many_nodes, __ATOMIC_ACQUIRE);
 }
 
+/* One call from a peer is seldom the last, and its maker waits for this process. */
 static int64_t longer(int64_t nap)
 {
-    return MPIU_MIN(MPIU_MAX(2 * nap, SHORTEST_NAP), longest_nap);
+    static int64_t attentive_until;
+    if (atomic_exchange_explicit(&MPID_helper.was_called, false, memory_order_relaxed))
+        attentive_until = MPIU_now() + MPIU_SECOND;
+    bool is_attentive = !sleepers && MPIU_now() < attentive_until;
+    return MPIU_MIN(MPIU_MAX(2 * nap, SHORTEST_NAP),
+                    is_attentive ? longest_nap / ATTENTIVE_SHARE : longest_nap);
 }
 
 static void take_nap(Nap nap)

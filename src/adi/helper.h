@@ -12,6 +12,7 @@
 typedef struct {
     size_t start_at;   /* a receive this large calls for the helper; SIZE_MAX once it is settled */
     atomic_uint polls; /* by the user's threads */
+    atomic_bool was_called;
 } MPID_Helper;
 
 MPIU_EXTERN MPID_Helper MPID_helper;

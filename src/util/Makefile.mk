@@ -8,6 +8,7 @@ libcore_la_SOURCES += \
 	src/util/error.c src/util/error.h \
 	src/util/hash.h \
 	src/util/lines.c src/util/lines.h \
+	src/util/limits.c src/util/limits.h \
 	src/util/map_file.c \
 	src/util/pool.c src/util/pool.h \
 	src/util/settings.c src/util/settings.def src/util/settings.h src/util/settings_text.c \

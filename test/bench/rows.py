@@ -117,6 +117,7 @@ SECTIONS = [
         *laid_out("pack", ["struct"], 10),
     ]),
     Section("communicators", [Row(case, case, 0, 5) for case in ("comm-dup", "comm-split")]),
+    Section("one-sided", [*sized("put", [8], 1.5), *sized("fetch-add", [8], 3)]),
     Section("crowded", [
         *sized("allreduce", [8], 2, "crowded-", CROWD),
         *sized("halo", [2 * K], 2, "crowded-", CROWD),
@@ -129,6 +130,10 @@ SECTIONS = [
         *sized("alltoall", [8], 1, "tcp-", APART),
         *sized("rate", [8], 8, "tcp-", APART),
     ]),
+    Section("other-one-sided", [
+        *sized("accumulate", [4 * K, M], 1),
+        *sized("fence", [8], 1),
+    ], headline=False),
     Section("other-tcp", [
         *sized("latency", [1000, 20 * K, 63 * K, 100 * K, 24 * M], 1, "tcp-", APART),
         *sized("halo", [2 * K], 1, "tcp-", APART),

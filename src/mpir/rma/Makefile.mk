@@ -10,4 +10,3 @@ libcore_la_SOURCES += src/mpir/win.h \
 	src/mpir/rma/sync.c \
 	src/mpir/rma/target.c \
 	src/mpir/rma/window.c
-libcore_la_SOURCES += src/util/limits.c src/util/limits.h

@@ -78,12 +78,12 @@ void atomic_update(MPIR_Win *win, const Rma_access *access)
     }
 
     const MPIU_Buffer *origin = &access->origin, *result = &access->result;
+    const MPIR_Op *op = origin->bytes ? access->op : MPIR_Op_builtin(MPI_NO_OP);
     char *place = access->target.base;
     bool is_single = access->target.bytes == (size_t)access->unit->size && !access->target.layout &&
                      !origin->layout && !result->layout && is_word(place, access->unit);
-    if (is_single &&
-        atomic_update_item(win, access->rank, place, access->unit, access->op, origin->base,
-                           access->compare, result->bytes ? result->base : NULL))
+    if (is_single && atomic_update_item(win, access->rank, place, access->unit, op, origin->base,
+                                        access->compare, result->bytes ? result->base : NULL))
         return;
 
     Rma_seat *seat = &win->seats[member->seat];

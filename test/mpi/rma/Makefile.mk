@@ -1,6 +1,7 @@
 MPI_TESTS += \
 	test/mpi/rma/errors.mpi \
 	test/mpi/rma/random_epochs.mpi \
+	test/mpi/rma/spawned.mpi \
 	test/mpi/rma/thread_contention.mpi \
 	test/mpi/rma/windows.mpi
 TESTS += test/mpi/rma/container.sh

@@ -215,6 +215,16 @@ static void test_odd_items(Flavor flavor)
         EXPECT(wide == 1.5 * i && real == 0.25 * i && unaligned == 3 * i);
         EXPECT_EQ(compare, i ? 'x' : 0);
     }
+    /* An empty origin updates nothing, and Fortran's kinds are reduced like their named types. */
+    double before, step = 8;
+    MPI_Datatype kind;
+    MPI_Type_create_f90_real(15, MPI_UNDEFINED, &kind);
+    for (int count = 0; count < 3; count++) {
+        MPI_Get_accumulate(&step, count > 0, kind, &before, 1, kind, next, start + 16, 1, kind,
+                           MPI_SUM, w.handle);
+        MPI_Win_flush(next, w.handle);
+        EXPECT(before == (count < 2 ? 0.75 : 8.75));
+    }
     MPI_Win_unlock(next, w.handle);
     close_window(&w);
 }
