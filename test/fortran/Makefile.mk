@@ -4,4 +4,4 @@ TESTS += $(FORTRAN_TESTS)
 endif
 EXTRA_DIST += $(FORTRAN_TESTS) test/fortran/common.sh test/fortran/expect.f90 \
 	test/fortran/f08.F90 test/fortran/header.f test/fortran/module.f90 test/fortran/sections.F90 \
-	test/fortran/side.c
+	test/fortran/side.c test/fortran/chapters.f90

@@ -9,6 +9,7 @@ try header.f "${compiler[@]}"
 try module.f90 "${compiler[@]}"
 try f08.F90 "${compiler[@]}" -std=f2018
 try sections.F90 "${compiler[@]}" -std=f2018
+try chapters.f90 "${compiler[@]}" -std=f2018
 
 echo "== mpif.h in free form"
 printf '%s\n' "include 'mpif.h'" end >free.f90

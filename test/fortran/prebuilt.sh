@@ -9,6 +9,7 @@ try header.f mpifort.mpich -w
 try module.f90 mpifort.mpich -w
 try f08.F90 mpifort.mpich -DMPICH_4
 try sections.F90 mpifort.mpich -w -DMPICH_4
+try chapters.f90 mpifort.mpich -w
 
 echo "== They loaded our libraries"
 loaded=$(LD_LIBRARY_PATH=$STAGED/lib ldd ./program | awk '/libmpi/ { print $3 }')
