@@ -81,7 +81,7 @@ struct Io_exchange {
     Io_file *file;
     Io_access *queue; /* the first is running */
     MPID_Task task;
-    bool running;
+    bool running, was_writing;
     Stage *stage;
     MPIR_Request *awaited; /* the stage runs once this is complete */
     int64_t votes[VOTES];
@@ -456,17 +456,27 @@ static bool announce(Exchange *x)
     return await(x, err, move_data);
 }
 
-static bool wants_buffering(const Io_access *access, bool in_one_piece)
+/* For an access of runs of about this length, or of only one. */
+static bool wants_buffering(const Io_access *access, int64_t run, bool is_one_run)
 {
     const Io_file *file = access->file;
     int64_t hint = file->hints[IO_BUFFERING + access->writing];
     if (hint != IO_AUTOMATIC || file->atomic)
         return hint == IO_ENABLE && !file->atomic;
-    size_t run =
-        in_one_piece ? access->memory.bytes : file->view.tile->size / file->view.spread.runs;
     if (file->system == IO_LOCAL)
-        return !in_one_piece && run < (access->writing ? LONG_LOCAL_WRITE : LONG_LOCAL_READ);
-    return run < (size_t)MPIU_MAX(file->hints[IO_STRIPE_BYTES], LONG_REMOTE_RUN);
+        return !is_one_run && run < (access->writing ? LONG_LOCAL_WRITE : LONG_LOCAL_READ);
+    return run < MPIU_MAX(file->hints[IO_STRIPE_BYTES], LONG_REMOTE_RUN);
+}
+
+/* The views and hints may settle the matter. The ranks still meet between writing and reading,
+ * since programs made for MPICH leave out the MPI_File_sync there. */
+static bool needs_vote(Exchange *x)
+{
+    const Io_access *access = x->queue;
+    bool turns = access->writing != x->was_writing;
+    x->was_writing = access->writing;
+    return turns || wants_buffering(access, x->file->view.shortest_run, false) ||
+           wants_buffering(access, 1, true);
 }
 
 /* A rank whose view does not ascend exchanges nothing, and does its own access afterwards. */
@@ -476,6 +486,8 @@ static bool vote(Exchange *x)
     const Io_view *view = &x->file->view;
     if (!access)
         return false;
+    if (!needs_vote(x))
+        return go_alone(x);
     x->bytes = access->memory.bytes;
     if (x->bytes && !io_view_ascends(view, access->position, x->bytes))
         x->bytes = 0;
@@ -491,7 +503,9 @@ static bool vote(Exchange *x)
         x->votes[VOTE_FIRST] = ~(int64_t)first;
         x->votes[VOTE_END] = (int64_t)end;
         x->votes[VOTE_GRAIN] = ~(int64_t)(bits & -bits);
-        x->votes[VOTE_BUFFERING] = wants_buffering(access, end - first == x->bytes);
+        bool is_one_run = end - first == x->bytes;
+        x->votes[VOTE_BUFFERING] =
+            wants_buffering(access, is_one_run ? (int64_t)x->bytes : view->run, is_one_run);
     }
     return combine(x, VOTES, announce);
 }

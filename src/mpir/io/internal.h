@@ -48,10 +48,11 @@ typedef struct {
     MPI_Offset disp;
     MPIR_Datatype *etype, *filetype;
     const Io_datarep *datarep;
-    MPIR_Datatype *tile; /* the filetype as it lies in the file */
-    size_t etype_bytes;  /* likewise */
-    MPIU_Buffer stream;  /* whose addresses are offsets */
-    MPIR_Spread spread;  /* of the tile */
+    MPIR_Datatype *tile;       /* the filetype as it lies in the file */
+    size_t etype_bytes;        /* likewise */
+    MPIU_Buffer stream;        /* whose addresses are offsets */
+    MPIR_Spread spread;        /* of the tile */
+    int64_t run, shortest_run; /* the mean length of its runs; the least of that on any rank */
 } Io_view;
 
 /* System calls that may be left to the file's thread. */

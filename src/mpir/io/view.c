@@ -1,11 +1,15 @@
 /* view.c - views, and the individual pointer. A view is a datatype's stream whose addresses are
  * offsets in the file. */
+#include "coll/coll.h"
 #include "mpir/io/internal.h"
+#include "mpir/op.h"
 
 static void lay_out(Io_view *view)
 {
     view->stream = MPIR_buffer((void *)(uintptr_t)view->disp, INT64_MAX, view->tile);
     view->spread = MPIR_Datatype_spread(view->tile);
+    view->run = view->stream.layout ? view->tile->size / (MPI_Count)view->spread.runs : INT64_MAX;
+    view->shortest_run = view->run;
 }
 
 void io_view_default(Io_view *view)
@@ -138,6 +142,39 @@ int MPIR_File_get_position(MPIR_File *fh, MPI_Offset *offset)
 
 /* ---- Setting a view */
 
+/* Whether no run starts before the one that precedes it. */
+static bool never_falls(const MPIR_Datatype *type)
+{
+    MPIU_Buffer item = MPIR_buffer(NULL, 1, type);
+    uintptr_t last = 0;
+    for (size_t done = 0; done < item.bytes;) {
+        struct iovec runs[64];
+        size_t count = MPIU_LENGTH(runs);
+        done += MPIR_buffer_iovec(&item, done, item.bytes - done, runs, &count);
+        for (size_t i = 0; i < count; last = (uintptr_t)runs[i++].iov_base)
+            if ((uintptr_t)runs[i].iov_base < last)
+                return false;
+    }
+    return true;
+}
+
+/* The class is MPICH's. */
+static int check_displacements(const Io_file *file, const char *name, const MPIR_Datatype *type)
+{
+    if (!type->size)
+        return MPI_SUCCESS;
+    if (type->true_lb < 0 || type->extent < 0)
+        return MPIR_Error(MPI_ERR_IO, "%s has a negative displacement or extent", name);
+    if (MPIR_Datatype_spread(type).ascends)
+        return MPI_SUCCESS;
+    if (!never_falls(type))
+        return MPIR_Error(MPI_ERR_IO, "%s has displacements that decrease", name);
+    if (!(file->amode & MPI_MODE_RDONLY))
+        return MPIR_Error(MPI_ERR_IO, "%s overlaps itself, but '%s' is open for writing", name,
+                          file->path);
+    return MPI_SUCCESS;
+}
+
 static int check_types(const MPIR_Datatype *etype, const MPIR_Datatype *filetype)
 {
     if (!etype->committed || !filetype->committed)
@@ -164,17 +201,18 @@ static int find_displacement(MPIR_File *fh, MPI_Offset *disp)
 }
 
 /* Completes a view that has its displacement and the user's types. */
-static int build(Io_view *view, const char *datarep)
+static int build(const Io_file *file, Io_view *view, const char *datarep)
 {
     MPIR_TRY(check_types(view->etype, view->filetype));
     MPIR_TRY(io_datarep_find(datarep, &view->datarep));
     MPIR_Datatype *etype;
     MPIR_TRY(io_stored_type(view->datarep, view->etype, &etype));
     view->etype_bytes = etype->size;
+    int err = check_displacements(file, "etype", etype);
     MPIR_Datatype_release(etype);
+    MPIR_TRY(err);
     MPIR_TRY(io_stored_type(view->datarep, view->filetype, &view->tile));
-    if (view->tile->size && (view->tile->true_lb < -view->disp || view->tile->extent < 0))
-        return MPIR_Error(MPI_ERR_TYPE, "filetype reaches before the start of the file");
+    MPIR_TRY(check_displacements(file, "filetype", view->tile));
     lay_out(view);
     return MPI_SUCCESS;
 }
@@ -190,12 +228,14 @@ int MPIR_File_set_view(MPIR_File *fh, MPI_Offset disp, MPIR_Datatype *etype,
     Io_view view = {disp, etype, filetype, .tile = MPIR_Datatype_builtin(MPI_BYTE)};
     MPIR_Datatype_hold(etype);
     MPIR_Datatype_hold(filetype);
-    err = io_agree(file, err ? err : build(&view, datarep), "", 0);
+    err = io_agree(file, err ? err : build(file, &view, datarep), "", 0);
     io_view_release(err ? &view : &file->view);
     MPIR_TRY(err);
 
     file->view = view;
     file->pointer = file->shared_pointer = 0;
+    MPIR_TRY(MPIR_Allreduce(&view.run, &file->view.shortest_run, 1,
+                            MPIR_Datatype_builtin(MPI_INT64_T), MPIR_Op_find(MPI_MIN), file->comm));
     return io_hints_set(file, info);
 }
 

@@ -148,8 +148,8 @@ static void test_collectives_do_not_block(void)
 /* Odd ranks read each int twice. Two ranks' ints lie a long way apart. */
 static void test_overlapping_and_sparse_views(void)
 {
-    MPI_File file = open_with(
-        "", SCRATCH, (const char *[]){"romio_cb_read", "enable", "romio_cb_write", "enable", NULL});
+    const char *hints[] = {"romio_cb_read", "enable", "romio_cb_write", "enable", NULL};
+    MPI_File file = open_with("", SCRATCH, hints), reader = open_with("", MPI_MODE_RDONLY, hints);
     MPI_Datatype far, twice;
     MPI_Type_create_resized(MPI_INT, 0, (MPI_Aint)1 << 30, &far);
     MPI_Type_create_hindexed_block(2, 1, (MPI_Aint[]){0, 0}, far, &twice);
@@ -159,12 +159,15 @@ static void test_overlapping_and_sparse_views(void)
     MPI_Offset disp = (MPI_Offset)world_rank << 33;
     OK(MPI_File_set_view(file, disp, MPI_INT, far, "native", MPI_INFO_NULL));
     OK(MPI_File_write_all(file, written, 2, MPI_INT, MPI_STATUS_IGNORE));
-    OK(MPI_File_set_view(file, disp, MPI_INT, odd ? twice : far, "native", MPI_INFO_NULL));
-    OK(MPI_File_read_all(file, found, 2 << odd, MPI_INT, MPI_STATUS_IGNORE));
+    EXPECT_CLASS(MPI_File_set_view(file, disp, MPI_INT, twice, "native", MPI_INFO_NULL),
+                 MPI_ERR_IO);
+    OK(MPI_File_set_view(reader, disp, MPI_INT, odd ? twice : far, "native", MPI_INFO_NULL));
+    OK(MPI_File_read_all(reader, found, 2 << odd, MPI_INT, MPI_STATUS_IGNORE));
     for (int i = 0; i < 2 << odd; i++)
         EXPECT_EQ(found[i], written[i >> odd]);
     MPI_Type_free(&far);
     MPI_Type_free(&twice);
+    OK(MPI_File_close(&reader));
     OK(MPI_File_close(&file));
 }
 

@@ -152,6 +152,14 @@ static void test_arguments(void)
                  MPI_ERR_TYPE);
     expect_error(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "morse", MPI_INFO_NULL),
                  MPI_ERR_UNSUPPORTED_DATAREP, "morse");
+    for (int second = -1; second <= 0; second++) {
+        MPI_Datatype falling;
+        MPI_Type_create_indexed_block(2, 1, (int[]){2, second}, MPI_INT, &falling);
+        MPI_Type_commit(&falling);
+        expect_error(MPI_File_set_view(file, 0, MPI_INT, falling, "native", MPI_INFO_NULL),
+                     MPI_ERR_IO, second ? "negative" : "decrease");
+        MPI_Type_free(&falling);
+    }
     interleave(file, MPI_INT, 1, "native");
     EXPECT_CLASS(MPI_File_read(file, data, 3, MPI_CHAR, &status), MPI_ERR_TYPE);
     EXPECT_CLASS(MPI_File_read_all_end(file, data, &status), MPI_ERR_IO);
