@@ -148,7 +148,7 @@ static void print_host(const bool group[])
 
 static void print_group(const bool group[], Record record, bool in_full)
 {
-    static const char *const doings[] = {[MPIU_RANK_RUNS] = "not blocked in MPI",
+    static const char *const doings[] = {[MPIU_RANK_RUNS] = "not waiting for another rank",
                                          [MPIU_RANK_LINGERS] = "finalized",
                                          [MPIU_RANK_FINALIZED] = "finalized",
                                          [MPIU_RANK_EXITED] = "finalized and exited"};

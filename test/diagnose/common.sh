@@ -2,6 +2,10 @@
 # Jobs that hang are mostly asleep, so they all run side by side.
 scenes=$BUILDDIR/test/diagnose/scenes
 
+# Seconds in which a job starts and its deadlock is found. Correct programs are as late.
+export TEST_LATENESS=4
+[[ $CFLAGS != *-fsanitize* && ${TEST_BIG-} != 1 ]] || TEST_LATENESS=10
+
 # play NAME COMMAND...: starts it. `wait` for it before `saw`.
 play() {
     {

@@ -10,9 +10,10 @@ scene() {
     play "$(IFS=. && echo "$*")" "$MPIEXEC" -n "$1" "$scenes" "${@:2}"
 }
 
-correct=(late_sender late_receiver slow_token threads_send_late returns)
+limit=$((TEST_LATENESS + 1))
+correct=(late_sender late_receiver slow_token threads_send_late returns late_child)
 for name in ring sends wrong_tag wrong_comm many_requests nonblocking exits threads_all_wait \
-    kinds no_root all_roots; do
+    kinds no_root all_roots file fence locks; do
     scene 2 $name
 done
 for name in "${correct[@]}" reversed finalizes; do
@@ -28,10 +29,11 @@ scene 20 ring
 scene 14 own_tags
 play alone "$scenes" ring
 play bare env PATH=/nowhere "$MPIEXEC" -n 2 "$scenes" ring
-play timeout "$MPIEXEC" --timeout 3 -n 3 "$scenes" one_computes
-play signal timeout -s TERM 3 "$MPIEXEC" -n 3 "$scenes" one_computes
-play off env DCMF_DEADLOCK=0 MPIEXEC_TIMEOUT=4 "$MPIEXEC" -n 2 "$scenes" ring
-play report env DCMF_DEADLOCK=1 MPIEXEC_TIMEOUT=4 "$MPIEXEC" -n 2 "$scenes" ring
+play timeout "$MPIEXEC" --timeout $limit -n 3 "$scenes" one_computes
+play signal timeout -s TERM $limit "$MPIEXEC" -n 3 "$scenes" one_computes
+play server "$MPIEXEC" --timeout $limit -n 2 "$scenes" server
+play off env DCMF_DEADLOCK=0 MPIEXEC_TIMEOUT=$limit "$MPIEXEC" -n 2 "$scenes" ring
+play report env DCMF_DEADLOCK=1 MPIEXEC_TIMEOUT=$limit "$MPIEXEC" -n 2 "$scenes" ring
 play doubt env DCMF_DEADLOCK_PATIENCE=0 "$MPIEXEC" -n 2 "$scenes" threads_send_late
 wait
 
@@ -58,6 +60,9 @@ saw 2.wrong_comm 1 "rank 0: MPI_Wait " "waits for rank 1 to send with tag 5 on %
 [[ $output != *"tag 55"* ]] || fail "blames a request that is not waited for: $output"
 saw 2.many_requests 1 "rank 0: MPI_Waitany" "and 17 more"
 saw 2.nonblocking 1 "waits for rank 1 to take part in nonblocking barrier on MPI_COMM_WORLD"
+saw 2.file 1 "rank 0: MPI_File_close at " "cycle: 0 -> 1 -> 0"
+saw 2.fence 1 "rank 0: MPI_Win_fence at " "cycle: 0 -> 1 -> 0"
+saw 2.locks 1 "ranks 0-1: MPI_Win_lock at "
 saw 3.reversed 1 "ranks 0-2: MPI_Recv" "waits for rank 2 to send with any tag on communicator"
 
 saw 20.ring 1 "ranks 0-19: MPI_Recv" "waits for its rank + 1 to send" "(20 ranks) -> 0"
@@ -81,9 +86,10 @@ saw 2.no_count 1 "rank 0 has gone on from the call where rank 1 waits for it in 
 saw 3.absent.100 1 "ranks 1-2: MPI_Allreduce" "waits for rank 0 to take part on MPI_COMM_WORLD"
 [[ $output != *mismatch* ]] || fail "sees a mismatch where there is none: $output"
 
-picture=("rank 0: not blocked in MPI" "ranks 1-2: MPI_Recv" "waits for rank 0 to send with tag 4")
-saw timeout 124 "the job was ended after 3 s, as --timeout asks" "${picture[@]}"
+picture=("rank 0: not waiting for another rank" "ranks 1-2: MPI_Recv" "waits for rank 0 to send with tag 4")
+saw timeout 124 "the job was ended after $limit s, as --timeout asks" "${picture[@]}"
 saw signal 124 "the job was ended by signal 15" "${picture[@]}"
+saw server 124 "as --timeout asks" "rank 1: MPI_Comm_accept"
 saw off 124 "as MPIEXEC_TIMEOUT asks" "cycle: 0 -> 1 -> 0"
 [[ $output != *deadlock:* ]] || fail "$output"
 saw report 124 "deadlock: no rank can go on. The job runs on" "as MPIEXEC_TIMEOUT asks"

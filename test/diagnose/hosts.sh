@@ -15,7 +15,7 @@ across=("$MPIEXEC" -launcher-exec "$scratch/login" -launcher-fanout 1)
 for name in ring exits slow_token; do
     play $name "${across[@]}" -hosts n1:1,n2:2 "$scenes" $name
 done
-play timeout "${across[@]}" -hosts n1,n2 --timeout 5 "$scenes" one_computes
+play timeout "${across[@]}" -hosts n1,n2 --timeout $((TEST_LATENESS + 2)) "$scenes" one_computes
 
 # Both ranks wait, with nothing to show for the message but the senders' and receivers' counts.
 play held "${across[@]}" -hosts n3,n4 "$scenes" held_back
@@ -29,7 +29,7 @@ wait
 saw ring 1 "mpiexec: deadlock" "rank 0 on n1: MPI_Recv" "rank 2 on n2: MPI_Recv" \
     "cycle: 0 -> 1 -> 2 -> 0"
 saw exits 1 "rank 0 on n1: finalized" "rank 0 has called MPI_Finalize, while rank 2 waits for it"
-saw timeout 124 "rank 0 on n1: not blocked in MPI" "rank 1 on n2: MPI_Recv"
+saw timeout 124 "rank 0 on n1: not waiting for another rank" "rank 1 on n2: MPI_Recv"
 saw slow_token 0
 saw held 0 connected
 [[ $output != *deadlock* ]] || fail "$output"

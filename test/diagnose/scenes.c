@@ -7,6 +7,7 @@
 #define WORLD MPI_COMM_WORLD
 #define IGNORE MPI_STATUS_IGNORE
 
+static const char *program;
 static int value, result;
 static char large[1 << 22];
 static unsigned lateness; /* seconds: longer than it takes to find a deadlock */
@@ -136,6 +137,39 @@ static void exits(void)
     }
 }
 
+static void file(void)
+{
+    MPI_File handle;
+    MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &handle);
+    if (world_rank != 0)
+        ring();
+    MPI_File_close(&handle);
+}
+
+static MPI_Win new_window(void)
+{
+    MPI_Win window;
+    MPI_Win_allocate(1, 1, MPI_INFO_NULL, WORLD, &(void *){NULL}, &window);
+    return window;
+}
+
+static void fence(void)
+{
+    MPI_Win window = new_window();
+    MPI_Win_fence(0, window);
+    if (world_rank != 0)
+        ring();
+    MPI_Win_fence(0, window);
+}
+
+static void locks(void)
+{
+    MPI_Win window = new_window();
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, world_rank, 0, window);
+    MPI_Barrier(WORLD);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, next(), 0, window);
+}
+
 static void *receive_in_thread(void *unused)
 {
     ring();
@@ -229,6 +263,30 @@ static void threads_send_late(void)
     pthread_join(thread, NULL);
 }
 
+static void late_child(void)
+{
+    MPI_Comm other;
+    MPI_Comm_get_parent(&other);
+    if (other == MPI_COMM_NULL) {
+        MPI_Comm_spawn(program, (char *[]){"late_child", NULL}, 1, MPI_INFO_NULL, 0, WORLD, &other,
+                       MPI_ERRCODES_IGNORE);
+    } else {
+        sleep(lateness);
+    }
+    MPI_Barrier(other);
+    MPI_Comm_disconnect(&other);
+}
+
+/* A client could come at any time. */
+static void server(void)
+{
+    char port[MPI_MAX_PORT_NAME] = "";
+    MPI_Comm client;
+    if (world_rank == 0)
+        MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Comm_accept(port, MPI_INFO_NULL, 0, WORLD, &client);
+}
+
 /* Rank 0 comes back in a session, long after MPI_Finalize. */
 static void returns(void)
 {
@@ -278,12 +336,19 @@ static const struct {
               SCENE(slow_token),
               SCENE(threads_send_late),
               SCENE(held_back),
-              SCENE(returns)};
+              SCENE(returns),
+              SCENE(file),
+              SCENE(fence),
+              SCENE(locks),
+              SCENE(late_child),
+              SCENE(server)};
 
 int main(int argc, char **argv)
 {
     EXPECT(argc > 1);
-    lateness = getenv("TEST_BIG") ? 10 : 3;
+    program = argv[0];
+    const char *seconds = getenv("TEST_LATENESS");
+    lateness = seconds ? (unsigned)strtoul(seconds, NULL, 10) : 4;
     start_mpi(strncmp(argv[1], "threads", 7) == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
     for (long barriers = argc > 2 ? strtol(argv[2], NULL, 10) : 0; barriers > 0; barriers--)
         MPI_Barrier(WORLD);
