@@ -251,7 +251,7 @@ static int start_thread(void)
 
 int lifelines_start(bool for_other_machines)
 {
-    if (events < 0)
+    if (!lifelines_have_thread())
         MPIR_TRY(start_thread());
     if (!for_other_machines || door.listeners[1] >= 0)
         return MPI_SUCCESS;
@@ -268,6 +268,11 @@ const MPIU_Door *lifelines_door(void)
     return &door;
 }
 
+bool lifelines_have_thread(void)
+{
+    return events >= 0;
+}
+
 static void untie(Lifeline *lifeline)
 {
     if (lifeline->watch >= 0)
@@ -277,7 +282,7 @@ static void untie(Lifeline *lifeline)
 
 void lifelines_stop(void)
 {
-    if (events < 0)
+    if (!lifelines_have_thread())
         return;
     eventfd_write(stop_bell, 1);
     pthread_join(thread, NULL);

@@ -14,6 +14,7 @@ struct sockaddr_storage;
 /* Opens the door, unless it is open. */
 int lifelines_start(bool for_other_machines);
 const MPIU_Door *lifelines_door(void);
+bool lifelines_have_thread(void);
 
 /* Says goodbye to the watchers, and closes the door. */
 void lifelines_stop(void);

@@ -1,5 +1,6 @@
 #include "adi/standstill.h"
 
+#include "adi/lifeline.h"
 #include "adi/node.h"
 #include "adi/ticket.h"
 #include "pmi/pmi.h"
@@ -101,7 +102,8 @@ static long count_program_threads(void)
     long threads = 0;
     for (char line[256]; !threads && fgets(line, sizeof line, status);)
         if (strncmp(line, field, strlen(field)) == 0)
-            threads = strtol(line + strlen(field), NULL, 10) - MPID_helper_is_running();
+            threads = strtol(line + strlen(field), NULL, 10) - MPID_helper_is_running() -
+                      lifelines_have_thread();
     fclose(status);
     return threads;
 }

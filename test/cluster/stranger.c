@@ -11,7 +11,7 @@ int main(int argc, char **argv)
     EXPECT(argc == 2);
     EXPECT_EQ(MPIU_pmi_init(), MPI_SUCCESS);
     EXPECT_EQ(ofi_offer(), MPI_SUCCESS);
-    EXPECT_EQ(ofi_attach(0), MPI_SUCCESS);
+    EXPECT_EQ(ofi_attach(), MPI_SUCCESS);
 
     Route_address address = route_loopback();
     address.v4.sin_port = htons((uint16_t)strtol(argv[1], NULL, 10));

@@ -162,7 +162,8 @@ void names_withdraw_all(void)
 
 /* ---- Looking up */
 
-/* A file is written only under its lock. So one that is whole and has none is a dead job's. */
+/* A publisher writes and removes its file under the lock. So a whole one that has no lock and is
+ * still there is a dead job's. */
 static bool read_file(int folder, const char *file_name, char port[MPI_MAX_PORT_NAME])
 {
     int file = openat(folder, file_name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
@@ -173,9 +174,10 @@ static bool read_file(int folder, const char *file_name, char port[MPI_MAX_PORT_
     bool is_whole = read(file, text, sizeof text) == sizeof text && !text[sizeof text - 1] &&
                     !fcntl(file, F_OFD_GETLK, &lock);
     bool is_live = is_whole && lock.l_type != F_UNLCK;
+    struct stat status;
     if (is_live)
         stpcpy(port, text);
-    else if (is_whole)
+    else if (is_whole && !fstat(file, &status) && status.st_nlink)
         unlinkat(folder, file_name, 0);
     close(file);
     return is_live;

@@ -92,7 +92,8 @@ int main(int argc __attribute__((unused)), char **argv)
             MPI_Comm_disconnect(&other);
         else if (strcmp(step, "wait") == 0 ||
                  (!is_last && (!strcmp(step, "abort") || !strcmp(step, "crash"))))
-            MPI_Recv(NULL, 0, MPI_INT, 0, 0, other, MPI_STATUS_IGNORE);
+            MPI_Recv(NULL, 0, MPI_INT, 0, 0, other == MPI_COMM_NULL ? MPI_COMM_WORLD : other,
+                     MPI_STATUS_IGNORE);
         else if (strcmp(step, "abort") == 0)
             MPI_Abort(MPI_COMM_WORLD, number(word[1]));
         else if (strcmp(step, "crash") == 0)

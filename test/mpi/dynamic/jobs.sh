@@ -33,6 +33,10 @@ touch on
 waits_for 9 $!
 has_lines 1 survived log || fail "a disconnected job's abort ended its parent"
 
+# Once disconnected, a job is on its own again, and so can be found deadlocked.
+run 1 "$MPIEXEC" "$errand" spawn 1 disconnect end disconnect wait
+output_has deadlock
+
 # serve STEP...: starts a job that publishes a port, and then does the steps.
 serve() {
     rm -f server

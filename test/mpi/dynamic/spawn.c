@@ -61,6 +61,15 @@ static void use_merged(MPI_Comm merged)
     for (int round = 1; round <= ROUNDS; round++)
         check_collectives(merged, round % 20 ? round : 20000 + round);
 
+    int *exposed;
+    MPI_Win window;
+    MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, merged, &exposed, &window);
+    MPI_Win_fence(0, window);
+    MPI_Put(&rank, 1, MPI_INT, (rank + 1) % size, 0, 1, MPI_INT, window);
+    MPI_Win_fence(0, window);
+    EXPECT_EQ(*exposed, (rank + size - 1) % size);
+    MPI_Win_free(&window);
+
     MPI_Comm node, half, across, grid;
     MPI_Comm_split_type(merged, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &node_size);
