@@ -58,6 +58,18 @@ libcore_la_SOURCES += \
 	src/adi/shm/shm.h \
 	src/adi/standstill.c \
 	src/adi/standstill.h \
+	src/adi/sim/arena.c \
+	src/adi/sim/arena.h \
+	src/adi/sim/clock.c \
+	src/adi/sim/clock.h \
+	src/adi/sim/engine.c \
+	src/adi/sim/engine.h \
+	src/adi/sim/links.c \
+	src/adi/sim/links.h \
+	src/adi/sim/messages.c \
+	src/adi/sim/simulation.c \
+	src/adi/sim/simulation.h \
+	src/adi/simulated.h \
 	src/adi/ticket.c \
 	src/adi/ticket.h \
 	src/adi/transport.h \

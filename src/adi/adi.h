@@ -11,6 +11,7 @@
 #include "adi/request.h"
 #include "adi/shm/lockbox.h"
 #include "adi/shm/sharing.h"
+#include "adi/simulated.h"
 #include "util/torus.h"
 
 /* Joins the job, or resumes after MPID_leave: peers and messages last as long as the process. */

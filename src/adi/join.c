@@ -7,6 +7,7 @@
 #include "adi/guest.h"
 #include "adi/helper.h"
 #include "adi/node.h"
+#include "adi/sim/simulation.h"
 #include "adi/wait.h"
 #include "pmi/pmi.h"
 #include "util/error.h"
@@ -23,6 +24,7 @@ typedef struct {
     uint64_t key;
     MPIR_Settings settings;
     uint64_t torus, complaints; /* digests */
+    bool is_simulated;
 } Terms;
 
 /* What each rank tells of itself. */
@@ -73,7 +75,8 @@ static int complain(const Terms *terms)
 
 static int offer_terms(void)
 {
-    Terms terms = {0, MPIR_cvar, MPIU_torus_digest(&MPID_torus), MPIU_hash_text(complaints)};
+    Terms terms = {0, MPIR_cvar, MPIU_torus_digest(&MPID_torus), MPIU_hash_text(complaints),
+                   MPID_simulated};
     if (getrandom(&terms.key, sizeof terms.key, 0) != sizeof terms.key)
         return MPIR_Error(MPI_ERR_OTHER, "cannot draw a key for the job: %s", strerror(errno));
     return MPIU_pmi_put("terms", &terms, sizeof terms);
@@ -84,6 +87,8 @@ static int accept_terms(Terms *terms)
     MPIR_TRY(MPIU_pmi_get(0, "terms", terms, sizeof *terms));
     MPIR_TRY(complain(terms));
     MPIR_TRY(MPIR_settings_agree(&terms->settings));
+    if (terms->is_simulated != (MPID_simulated != NULL))
+        return MPIR_Error(MPI_ERR_OTHER, "DCMF_SIMULATE must be set on all ranks or on none");
     if (terms->torus != MPIU_torus_digest(&MPID_torus))
         return MPIR_Error(MPI_ERR_OTHER,
                           "BG_MAPPING places the ranks here otherwise than on rank 0");
@@ -119,7 +124,7 @@ static int adapt_to_load(void)
 {
     Load load;
     MPIR_TRY(MPIU_pmi_get(0, "load", &load, sizeof load));
-    job_is_crowded = load.ranks > load.cpus;
+    job_is_crowded = load.ranks > load.cpus && !MPID_simulated;
     if (MPID_placement.host_leader != 0)
         MPIR_TRY(MPIU_pmi_get(MPID_placement.host_leader, "load", &load, sizeof load));
     MPID_placement.host_ranks = load.ranks;
@@ -135,6 +140,7 @@ static int offer(void)
     MPIR_TRY(offer_report());
     MPIR_TRY(node_offer());
     MPIR_TRY(shm_offer());
+    MPIR_TRY(simulation_offer());
     return MPID_placement.many_nodes ? ofi_offer() : MPI_SUCCESS;
 }
 
@@ -144,6 +150,7 @@ static int attach(const Terms *terms)
     first_context = MPIU_hash(0, terms->key) >> (1 + MPID_CONTEXT_FREE_BITS)
                                                     << MPID_CONTEXT_FREE_BITS;
     MPIR_TRY(shm_attach());
+    MPIR_TRY(simulation_attach());
     if (MPIU_job.rank == MPID_placement.host_leader)
         MPIR_TRY(count_load());
     return MPID_placement.many_nodes ? ofi_attach() : MPI_SUCCESS;
@@ -165,11 +172,13 @@ static int join(void)
     MPID_peers_init(terms.settings.eager_limit);
     if (MPID_placement.many_nodes)
         ofi_begin();
+    simulation_begin();
     return MPI_SUCCESS;
 }
 
 int MPID_init(void)
 {
+    MPIR_TRY(simulation_resume());
     if (!MPID_peers)
         MPIR_TRY(join());
     else
@@ -199,6 +208,7 @@ static void linger(void)
 
 void MPID_leave(void)
 {
+    simulation_end();
     guests_leave();
     if (MPID_torus.nodes > 1 && MPID_helper_is_running())
         linger();

@@ -2,6 +2,7 @@
 
 #include "adi/guest.h"
 #include "adi/memory.h"
+#include "adi/sim/simulation.h"
 #include "adi/wait.h"
 #include "pmi/pmi.h"
 #include "util/cpus.h"
@@ -31,6 +32,7 @@ int node_init(FILE *complaints)
                             .complaints = complaints};
     for (int axis = 0; axis < MPIU_AXES; axis++)
         plan.extent[axis] = MPIR_cvar_extent(MPIR_cvar.torus, axis);
+    MPIR_TRY(simulation_plan(&plan));
     MPIU_torus_destroy(&MPID_torus);
     MPIR_TRY(MPIU_torus_create(&plan, &MPID_torus));
 
@@ -45,7 +47,7 @@ int node_init(FILE *complaints)
             found.node_size++;
         }
     }
-    found.many_nodes = found.node_size < MPIU_job.size;
+    found.many_nodes = found.node_size < MPIU_job.size && !MPID_simulated;
     MPID_placement = found;
     return MPI_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include "adi/adi.h"
 #include "adi/guest.h"
 #include "adi/memory.h"
+#include "adi/sim/simulation.h"
 #include "adi/ticket.h"
 #include "pmi/pmi.h"
 
@@ -138,6 +139,8 @@ MPIU_INLINE void accept(MPID_Request *receive, const MPID_Message *head, size_t 
             send_control(peer,
                          (MPID_Control){MPID_PACKET_MATCHED, .send_ticket = head->send_ticket});
         fill_receive(peer, receive, 0, arrived, data);
+    } else if (unlikely(MPID_simulated)) {
+        simulation_accept(receive, head->send_ticket);
     } else if (peer->index == MPIU_job.rank) {
         send_to_self(head->send_ticket, receive);
     } else {
@@ -167,9 +170,21 @@ static void take_envelope(MPID_Peer *peer, const MPID_Packet *packet, const char
 static void refuse(MPID_Message *message)
 {
     match_remove_message(message);
-    send_control(message->peer,
-                 (MPID_Control){MPID_PACKET_CANCELLED, .send_ticket = message->send_ticket});
+    if (MPID_simulated)
+        simulation_refuse(message->send_ticket);
+    else
+        send_control(message->peer,
+                     (MPID_Control){MPID_PACKET_CANCELLED, .send_ticket = message->send_ticket});
     message_free(message);
+}
+
+void recv_forget(const MPID_Peer *peer, uint32_t send_ticket)
+{
+    MPID_Message *message = match_find_ticket(peer, send_ticket);
+    if (message) {
+        match_remove_message(message);
+        message_free(message);
+    }
 }
 
 void recv_packet(MPID_Peer *peer, const MPID_Packet *packet, const char *data)
@@ -216,8 +231,12 @@ MPIU_INLINE void take_message(MPID_Request *receive, MPID_Message *message)
 
 void recv_match_or_post(MPID_Request *receive)
 {
-    if (unlikely(receive->buffer.bytes >= MPID_helper.start_at))
-        MPID_helper_start();
+    if (unlikely(receive->buffer.bytes >= MPID_helper.start_at)) {
+        if (MPID_simulated)
+            simulation_note_post(receive);
+        else
+            MPID_helper_start();
+    }
     MPID_Message *message = match_find_message(receive->envelope, true);
     if (message)
         take_message(receive, message);
@@ -235,6 +254,8 @@ MPID_Message *MPID_probe(MPID_Envelope pattern, MPID_Status *status)
 
 void MPID_claim(MPID_Message *message)
 {
+    if (unlikely(MPID_simulated))
+        simulation_claim(message->send_ticket);
     match_remove_message(message);
 }
 
@@ -247,6 +268,8 @@ void MPID_recv_claimed(MPID_Request *request, MPID_Message *message, const MPIU_
 
 void MPID_cancel(MPID_Request *request)
 {
+    if (!request->done)
+        MPID_catch_up();
     if (request->done)
         return;
     if (request->stage == MPID_STAGE_POSTED || request->stage == MPID_STAGE_INDEXED) {
@@ -254,7 +277,7 @@ void MPID_cancel(MPID_Request *request)
         request->cancelled = true;
         MPID_complete(request);
     } else if (request->stage == MPID_STAGE_UNSENT || request->stage == MPID_STAGE_AWAITING) {
-        send_cancel(request);
+        (MPID_simulated ? simulation_cancel : send_cancel)(request);
     }
     MPID_wake_threads();
 }

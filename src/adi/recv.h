@@ -54,6 +54,9 @@ void recv_packet(MPID_Peer *peer, const MPID_Packet *packet, const char *data);
 /* Gives a CALL packet to its listener. */
 void recv_call(const MPID_Peer *peer, const MPID_Packet *packet, const char *data);
 
+/* Drops the unexpected message that came with a ticket, if there is one, and tells nobody. */
+void recv_forget(const MPID_Peer *peer, uint32_t send_ticket);
+
 /* Matches a new receive with an unexpected message, or posts it. */
 void recv_match_or_post(MPID_Request *receive);
 

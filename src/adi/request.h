@@ -46,7 +46,10 @@ struct MPID_Request {
         uint64_t order;    /* among indexed receives */
         size_t unfinished; /* bytes of a direct transfer */
     };
-    size_t moved;
+    union {
+        size_t moved;
+        double posted_at; /* a receive, in a simulation */
+    };
     MPID_Peer *peer;
 };
 

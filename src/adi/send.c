@@ -6,6 +6,7 @@
 
 #include "adi/adi.h"
 #include "adi/memory.h"
+#include "adi/sim/simulation.h"
 #include "adi/ticket.h"
 #include "adi/transport.h"
 
@@ -182,11 +183,17 @@ bool send_whole(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *buffe
 
 size_t MPID_call_room(int peer_index)
 {
+    if (unlikely(MPID_simulated))
+        return RING_MAX_DATA;
     return transport_data_per_packet(MPID_peer(peer_index), SIZE_MAX);
 }
 
 void MPID_call(int peer_index, MPID_Call call, const MPIU_Buffer *data, bool may_linger)
 {
+    if (unlikely(MPID_simulated)) {
+        simulation_call(peer_index, call, data);
+        return;
+    }
     MPID_Peer *peer = MPID_peer(peer_index);
     if (clear_backlog(peer) && send_call(peer, &call, data, may_linger))
         return;
@@ -229,15 +236,25 @@ void MPID_send_start(MPID_Request *request, int peer_index, MPID_Envelope envelo
     size_t bytes = buffer->bytes;
 
     /* A process that only sends would never see the credit that has come back. */
-    if (unlikely(bytes < MPID_flow.eager_limit && peer->credit < MPID_credit_cost(bytes)))
-        MPID_move_packets();
+    if (unlikely(peer->credit < MPID_credit_cost(bytes))) {
+        if (MPID_simulated) {
+            MPID_simulated_send(request, peer_index, envelope, buffer,
+                                synchronous ? MODEL_ISSEND : MODEL_ISEND, MODEL_NETWORK);
+            return;
+        }
+        if (bytes < MPID_flow.eager_limit)
+            MPID_move_packets();
+    }
     start_send(request, peer, envelope, buffer, synchronous);
 }
 
 void MPID_answer(MPID_Request *request, int peer_index, MPID_Envelope envelope,
                  const MPIU_Buffer *buffer)
 {
-    start_send(request, MPID_peer(peer_index), envelope, buffer, false);
+    if (unlikely(MPID_simulated))
+        MPID_simulated_send(request, peer_index, envelope, buffer, MODEL_ISEND, MODEL_NETWORK);
+    else
+        start_send(request, MPID_peer(peer_index), envelope, buffer, false);
 }
 
 void send_and_wait(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *buffer,
@@ -247,7 +264,11 @@ void send_and_wait(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *bu
         return;
     MPID_Request request;
     request.on_done = NULL;
-    MPID_send_start(&request, peer_index, envelope, buffer, synchronous);
+    if (unlikely(MPID_simulated))
+        MPID_simulated_send(&request, peer_index, envelope, buffer,
+                            synchronous ? MODEL_SSEND : MODEL_SEND, MODEL_NETWORK);
+    else
+        MPID_send_start(&request, peer_index, envelope, buffer, synchronous);
     MPID_wait(&request);
 }
 

@@ -2,6 +2,7 @@
 #include "adi/wait.h"
 
 #include "adi/adi.h"
+#include "adi/sim/simulation.h"
 #include "adi/standstill.h"
 #include "util/clock.h"
 #include "util/cpus.h"
@@ -51,6 +52,8 @@ static void spin(void)
 /* Takes two turns, so that the caller's condition and a poll come between arming and sleeping. */
 static MPIU_COLD void doze(MPID_Waiter *waiter)
 {
+    if (MPID_simulated && simulation_doze(waiter))
+        return;
     Doorbell *doorbell = &shm_receiver.inbox->doorbell;
     if (!waiter->doorbell) {
         waiter->doorbell = doorbell_arm(doorbell);
@@ -141,6 +144,10 @@ void MPID_poll_missed(void)
     };
     static int64_t last_miss;
 
+    if (unlikely(MPID_simulated)) {
+        simulation_poll_missed();
+        return;
+    }
     unsigned misses = ++MPID_waiting.missed_polls;
     bool shares_cpu = MPID_waiting.crowded || (MPID_bias.by_mutex && MPID_lock_is_contended());
     if (shares_cpu && misses <= EARLY_MISSES) {

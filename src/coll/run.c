@@ -173,8 +173,12 @@ static MPIU_NOINLINE void start_send(Coll_run *run, const Coll_step *step)
     MPIU_Buffer buffer;
     MPID_Request *request = occupy(run, step, &buffer);
     request->on_done = transfer_done;
-    MPID_send_start(request, device_peer(comm, step->peer), envelope_of(run, comm, step), &buffer,
-                    false);
+    int peer = device_peer(comm, step->peer);
+    if (unlikely(MPID_simulated))
+        MPID_simulated_send(request, peer, envelope_of(run, comm, step), &buffer, MODEL_ISEND,
+                            step->way);
+    else
+        MPID_send_start(request, peer, envelope_of(run, comm, step), &buffer, false);
 }
 
 static MPIU_NOINLINE void start_receive(Coll_run *run, const Coll_step *step)

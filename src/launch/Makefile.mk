@@ -36,10 +36,10 @@ src_launch_mpiexec_SOURCES = \
 	src/launch/text.c src/launch/text.h \
 	src/launch/tree.c src/launch/tree.h \
 	src/launch/values.c src/launch/values.h \
-	src/pmi/mapping.c src/pmi/wire.c src/util/descriptor.c
-# Flags of its own give it its own objects for those three, so it builds without the library.
+	src/model/machine_file.c src/pmi/mapping.c src/pmi/wire.c src/util/descriptor.c src/util/lines.c
+# Flags of its own give it its own objects for the last ones, so it builds without the library.
 src_launch_mpiexec_CFLAGS = $(AM_CFLAGS)
-src_launch_mpiexec_LDADD = $(HWLOC_LIBS)
+src_launch_mpiexec_LDADD = $(HWLOC_LIBS) -lm
 
 install-exec-local: install-mpirun
 uninstall-local: uninstall-mpirun

@@ -6,6 +6,7 @@
 #include "launch/slurm.h"
 #include "launch/text.h"
 #include "launch/values.h"
+#include "model/machine.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -128,10 +129,22 @@ static void check(void)
 static void profile(void)
 {
     char *path = take_value(), *here = must_have(get_current_dir_name());
-    strings_append(&job.environment.assignments,
-                   *path == '/' ? formatted("DCMF_PROFILE=%s", path)
-                                : formatted("DCMF_PROFILE=%s/%s", here, path));
+    strings_append(&job.environment.assignments, *path == '/'
+                                                     ? formatted("DCMF_PROFILE=%s", path)
+                                                     : formatted("DCMF_PROFILE=%s/%s", here, path));
     free(here);
+}
+
+static void simulate(void)
+{
+    static Model_machine machine;
+    char fault[MODEL_FAULT_BYTES];
+    const char *file = take_value();
+    if (!model_machine_read(file, &machine, fault))
+        die(STATUS_USAGE, "%s", fault);
+    char *path = must_have(realpath(file, NULL));
+    strings_append(&job.environment.assignments, formatted("DCMF_SIMULATE=%s", path));
+    free(path);
 }
 
 static void label_with_rank(void)
@@ -277,6 +290,7 @@ static const struct {
     {"-genvall", "", inherit_all, "as -envall"},
     {"-x", "NAME[=VALUE]", export_variable, "pass a variable on, or set it"},
     {"--drop-in", "", drop_in, "load our library in place of MPICH's"},
+    {"--simulate", "FILE", simulate, "predict the time on the machine that FILE describes"},
     {"-l, -prepend-rank", "", label_with_rank, "start each line with \"[RANK] \""},
     {"--tag-output", "", label_with_tag, "start each line with \"[1,RANK]<stdout>: \""},
     {"--check", "", check, "find misuse of MPI, at some cost in time"},

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-static double curve_at(const Model_curve *curve, double bytes, double below_all)
+double model_curve_at(const Model_curve *curve, double bytes, double below_all)
 {
     for (int i = curve->count; i-- > 0;)
         if (curve->segments[i].above < bytes)
@@ -49,17 +49,18 @@ Model_message model_message(const Model_machine *machine, Model_way way, int hop
     const Model_costs *costs = &machine->ways[way];
     double wire_bytes = bytes + MODEL_ENVELOPE_BYTES;
     bool is_standard = call == MODEL_SEND || call == MODEL_ISEND;
-    Model_message message = {.latency = curve_at(&costs->latency_factor, wire_bytes, 1) *
+    Model_message message = {.latency = model_curve_at(&costs->latency_factor, wire_bytes, 1) *
                                         (costs->latency + hops * costs->hop_latency),
-                             .load = wire_bytes / curve_at(&costs->bandwidth_factor, wire_bytes, 1),
+                             .load = wire_bytes /
+                                     model_curve_at(&costs->bandwidth_factor, wire_bytes, 1),
                              .is_detached = is_standard && bytes < machine->detached_below,
                              .is_async = is_standard && bytes < machine->async_below};
     message.transfer = message.load / narrowest(machine, way);
     if (call == MODEL_ISEND || call == MODEL_ISSEND)
-        message.send = curve_at(&costs->isend, bytes, 0);
+        message.send = model_curve_at(&costs->isend, bytes, 0);
     else if (call == MODEL_SSEND || message.is_detached)
-        message.send = curve_at(&costs->send, bytes, 0);
+        message.send = model_curve_at(&costs->send, bytes, 0);
     if (message.is_detached)
-        message.recv = curve_at(&costs->recv, bytes, 0);
+        message.recv = model_curve_at(&costs->recv, bytes, 0);
     return message;
 }

@@ -69,6 +69,8 @@ bool model_machine_parse(FILE *stream, const char *name, Model_machine *machine,
 
 /* ---- Costs */
 
+double model_curve_at(const Model_curve *curve, double bytes, double below_all);
+
 /* The way between two nodes for traffic that would take `wanted` if the machine had it. */
 Model_way model_way(const Model_machine *machine, bool same_node, Model_way wanted);
 

@@ -1,5 +1,6 @@
 #include "adi/shm/doorbell.h"
 
+#include "adi/sim/simulation.h"
 #include "util/clock.h"
 
 #include <limits.h>
@@ -10,7 +11,9 @@
 void doorbell_wake(Doorbell *doorbell)
 {
     uint32_t seen = atomic_load(doorbell);
-    if ((seen & 1) && atomic_compare_exchange_strong(doorbell, &seen, seen + 1))
+    if (!(seen & 1) || !atomic_compare_exchange_strong(doorbell, &seen, seen + 1))
+        return;
+    if (!MPID_simulated || !simulation_ring(seen))
         syscall(SYS_futex, doorbell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 

@@ -1,6 +1,7 @@
 /* lockbox.c - the pool of drawers, and waiting for another member of a lockbox. */
 #include "adi/adi.h"
 #include "adi/node.h"
+#include "adi/sim/simulation.h"
 #include "adi/wait.h"
 
 #include <sched.h>
@@ -9,6 +10,12 @@
 enum {
     SLEEPER_BITS = 64
 };
+
+/* A simulation must hear of every post, so there the last seat always seems to sleep. */
+static uint64_t no_sleepers(void)
+{
+    return MPID_simulated ? UINT64_C(1) << (SLEEPER_BITS - 1) : 0;
+}
 
 /* ---- The pool */
 
@@ -35,7 +42,7 @@ MPID_Lockbox *MPID_lockbox_reserve(int shelf, int size, int seat, int *drawer)
     memset(own->slips, 0, sizeof own->slips);
     note_cpu(own);
     atomic_store(&own->finished, 0);
-    atomic_store(&own->sleepers, 0);
+    atomic_store(&own->sleepers, no_sleepers());
     atomic_store(&own->users, size);
     *drawer = (int)(own - pool);
     return box;
@@ -65,9 +72,20 @@ void MPID_lockbox_close(MPID_Lockbox *box)
 
 /* ---- Waiting */
 
-void lockbox_wake(const MPID_Lockbox *box)
+/* No other rank has run since the post, so it can be taken back until its time has come. */
+static void delay_post(MPID_Lockbox *box, _Atomic uint64_t *word)
 {
-    uint64_t sleepers = atomic_exchange(&box->own->sleepers, 0);
+    uint64_t post = atomic_exchange(word, 0);
+    simulation_post(MPIU_MAX(box->slab_bytes, sizeof post));
+    box->slab_bytes = 0;
+    *word = post;
+}
+
+void lockbox_wake(const MPID_Lockbox *box, _Atomic uint64_t *word)
+{
+    if (MPID_simulated && word != &box->own->finished)
+        delay_post((MPID_Lockbox *)box, word);
+    uint64_t sleepers = atomic_exchange(&box->own->sleepers, no_sleepers());
     for (int seat = 0; seat < box->size; seat++)
         if (sleepers >> seat % SLEEPER_BITS & 1)
             doorbell_ring(box->members[seat].doorbell);

@@ -22,6 +22,7 @@ typedef struct {
     int size, seat;
     uint64_t round;        /* the present one, from 1 */
     uint64_t all_finished; /* a round that every member is known to have finished */
+    size_t slab_bytes;     /* of the post being written, for a simulation */
     MPID_Drawer *own;
     MPID_Slip (*slips)[2]; /* those of seat 0; NULL unless there are two members */
     struct {
@@ -46,7 +47,7 @@ void MPID_lockbox_close(MPID_Lockbox *box);
 
 void lockbox_await_room(MPID_Lockbox *box, uint64_t round);
 uint64_t lockbox_await_post(const MPID_Lockbox *box, int seat, bool all_post);
-MPIU_COLD void lockbox_wake(const MPID_Lockbox *box);
+MPIU_COLD void lockbox_wake(const MPID_Lockbox *box, _Atomic uint64_t *word);
 void lockbox_attend(const MPID_Lockbox *box);
 bool lockbox_find_room(MPID_Lockbox *box, uint64_t round);
 MPIU_COLD void lockbox_subscribe(const MPID_Lockbox *box, int seat);
@@ -68,7 +69,7 @@ MPIU_INLINE void lockbox_announce(const MPID_Lockbox *box, _Atomic uint64_t *wor
     atomic_store_explicit(word, value, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst);
     if (unlikely(atomic_load_explicit(&box->own->sleepers, memory_order_relaxed)))
-        lockbox_wake(box);
+        lockbox_wake(box, word);
 }
 
 /* Where a member's post of this round lies, if it has `bytes`. Two members swap their slabs after
@@ -93,6 +94,8 @@ MPIU_INLINE char *MPID_lockbox_claim(MPID_Lockbox *box, size_t bytes)
     uint64_t places = lockbox_places(bytes);
     if (unlikely(box->round > box->all_finished + places))
         lockbox_await_room(box, box->round - places);
+    if (bytes > MPID_NOTE_BYTES)
+        box->slab_bytes = bytes;
     return MPID_lockbox_data(box, box->seat, bytes);
 }
 

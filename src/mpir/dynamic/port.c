@@ -181,6 +181,7 @@ static int accept_at_root(const char *name, const MPIR_Info *info, int *connecti
 int MPIR_Comm_accept(const char *name, const MPIR_Info *info, int root, MPIR_Comm *comm,
                      MPIR_Comm **out)
 {
+    MPIR_TRY(MPID_may_meet_other_jobs());
     int connection = -1;
     int err = comm->rank == root ? accept_at_root(name, info, &connection) : MPI_SUCCESS;
     return port_meet(comm, root, err, connection, out);
@@ -196,6 +197,7 @@ static int connect_at_root(const char *name, const MPIR_Info *info, int *connect
 int MPIR_Comm_connect(const char *name, const MPIR_Info *info, int root, MPIR_Comm *comm,
                       MPIR_Comm **out)
 {
+    MPIR_TRY(MPID_may_meet_other_jobs());
     int connection = -1;
     int err = comm->rank == root ? connect_at_root(name, info, &connection) : MPI_SUCCESS;
     return port_meet(comm, root, err, connection, out);
@@ -211,6 +213,7 @@ int MPIR_Comm_join(int fd, MPIR_Comm **out)
         return MPIR_Error(MPI_ERR_ARG, "fd is %d, which is no stream socket", fd);
     if (!MPIR_Comm_find(MPI_COMM_SELF))
         return MPIR_Error(MPI_ERR_OTHER, "MPI_Comm_join needs MPI_Init");
+    MPIR_TRY(MPID_may_meet_other_jobs());
     MPIR_TRY(say_hello(fd));
 
     /* Threads may join at once, and so cannot share a communicator. */

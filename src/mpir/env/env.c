@@ -1,6 +1,7 @@
 /* env.c - time, versions, names, memory and addresses. */
 #include "mpir/env.h"
 
+#include "adi/adi.h"
 #include "mpir/comm.h"
 #include "mpir/win.h"
 #include "util/error.h"
@@ -30,6 +31,8 @@ static double seconds(struct timespec time)
 
 double MPIR_Wtime(void)
 {
+    if (unlikely(MPID_simulated))
+        return MPID_simulated_time(true);
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return seconds(now);

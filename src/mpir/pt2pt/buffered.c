@@ -65,7 +65,7 @@ static int find_space(const MPIR_Comm *comm, size_t bytes, MPIR_Bsend_buffer **o
 {
     MPIR_Bsend_buffer *buffer;
     while ((buffer = buffer_for(comm)) && !has_space(buffer, bytes))
-        if (!buffer->used || !MPID_poll())
+        if (!buffer->used || !(MPID_poll() || MPID_catch_up()))
             return MPIR_Error(MPI_ERR_BUFFER,
                               "the message needs %lld bytes of the attached buffer, which has %lld "
                               "with %lld in use",

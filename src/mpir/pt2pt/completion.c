@@ -157,6 +157,8 @@ MPIU_INLINE int survey(int count, const MPI_Request handles[], Goal goal, Survey
 MPIU_INLINE int pursue(int count, const MPI_Request handles[], Goal goal, Manner manner,
                        Survey *found, bool *met)
 {
+    if (manner != WAIT)
+        MPID_poll_begins(count == 1 ? MPID_POLL_TEST : MPID_POLL_TEST_MANY);
     MPIR_TRY(survey(count, handles, goal, found, met));
     if (manner == WAIT) {
         for (MPID_Waiter waiter = {0}; !*met;) {
@@ -197,6 +199,7 @@ static int complete_some(int count, MPI_Request handles[], int *done, int indice
                          MPI_Status *statuses, Manner manner)
 {
     /* A server that always has one request ready must still hear from the other clients. */
+    MPID_catch_up();
     MPID_poll();
     Survey found;
     bool met;

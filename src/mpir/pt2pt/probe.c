@@ -8,6 +8,8 @@ static MPID_Message *look_for(MPID_Envelope pattern, bool blocking, MPID_Status 
 {
     MPID_Message *message;
     MPID_Waiter waiter = {0};
+    if (!blocking)
+        MPID_poll_begins(MPID_POLL_PROBE);
     for (int polls = 0; !(message = MPID_probe(pattern, found));) {
         if (blocking) {
             MPID_Envelope subject = pattern;

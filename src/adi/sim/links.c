@@ -1,0 +1,230 @@
+/* links.c - routes, and max-min fair sharing of the links among the flows that cross them. */
+#include "adi/sim/links.h"
+
+#include "adi/adi.h"
+#include "pmi/pmi.h"
+
+#include <math.h>
+
+typedef struct {
+    _Alignas(MPIU_CACHE_LINE) Refs flows;
+    bool is_changed;
+    double bandwidth;
+
+    /* During a sharing */
+    uint64_t reached;
+    double spare;
+    uint32_t unsettled;
+} Link;
+
+/* Each rank has all of these, though some serve the node with its number. */
+typedef struct {
+    Link out, in, both;
+} Port;
+
+typedef struct {
+    Port of_rank, of_node;
+    Link memory, tree;
+} Fixtures;
+
+enum {
+    DIRECTIONS = 2 * MPIU_AXES
+};
+
+static Fixtures *fixtures(int index)
+{
+    return (Fixtures *)&world->ranks[MPIU_job.size] + index;
+}
+
+size_t links_bytes(void)
+{
+    double wires = MPID_simulated->torus.is_wired ? DIRECTIONS : 0;
+    for (int axis = 0; axis < MPIU_AXES; axis++)
+        wires *= MPID_torus.extent[axis];
+    return MPIU_job.size * sizeof(Fixtures) + (size_t)MPIU_MIN(wires, UINT32_MAX) * sizeof(Link);
+}
+
+/* ---- Routes */
+
+static void note_change(Link *link)
+{
+    if (!link->is_changed)
+        refs_append(&world->changed, link);
+    link->is_changed = true;
+}
+
+static void cross(Flow *flow, Link *link, double bandwidth)
+{
+    if (bandwidth == INFINITY)
+        return;
+    link->bandwidth = bandwidth;
+    refs_append(&link->flows, flow);
+    refs_append(&flow->route, link);
+    note_change(link);
+}
+
+static void cross_ports(Flow *flow, Port *from, Port *to, double one_way, double both_ways)
+{
+    cross(flow, &from->out, one_way);
+    cross(flow, &to->in, one_way);
+    cross(flow, &from->both, both_ways);
+    if (to != from)
+        cross(flow, &to->both, both_ways);
+}
+
+/* Along X, then Y, then Z. */
+static void cross_torus(Flow *flow, MPIU_Site here, const MPIU_Site *goal, double bandwidth)
+{
+    const int *extent = MPID_torus.extent;
+    Link *wires = (Link *)fixtures(MPIU_job.size);
+    for (int axis = 0; axis < MPIU_AXES; axis++) {
+        int step = model_steps(here.at[axis], goal->at[axis], extent[axis]) < 0 ? -1 : 1;
+        while (here.at[axis] != goal->at[axis]) {
+            size_t point = ((size_t)here.at[2] * extent[1] + here.at[1]) * extent[0] + here.at[0];
+            cross(flow, &wires[(point * MPIU_AXES + axis) * 2 + (step < 0)], bandwidth);
+            here.at[axis] = (here.at[axis] + step + extent[axis]) % extent[axis];
+        }
+    }
+}
+
+static void lay_route(Flow *flow)
+{
+    const Model_machine *machine = MPID_simulated;
+    const Model_costs *costs = &machine->ways[flow->way];
+    const MPIU_Site *from = &MPID_torus.sites[flow->from], *to = &MPID_torus.sites[flow->to];
+    if (flow->way == MODEL_NODE) {
+        cross_ports(flow, &fixtures(flow->from)->of_rank, &fixtures(flow->to)->of_rank,
+                    costs->bandwidth, costs->duplex_bandwidth);
+        cross(flow, &fixtures(to->node)->memory, machine->memory_bandwidth);
+    } else if (flow->way == MODEL_NETWORK) {
+        double interface = machine->interface_bandwidth;
+        if (machine->torus.is_wired)
+            cross_torus(flow, *from, to, costs->bandwidth);
+        else
+            interface = MPIU_MIN(interface, costs->bandwidth);
+        cross_ports(flow, &fixtures(from->node)->of_node, &fixtures(to->node)->of_node, interface,
+                    costs->duplex_bandwidth);
+    } else {
+        cross(flow, &fixtures(to->node)->tree, costs->bandwidth);
+    }
+}
+
+void flow_begin(Flow *flow)
+{
+    flow->since = world->now;
+    lay_route(flow);
+    if (!flow->route.count)
+        engine_schedule(&flow->event, EVENT_ARRIVAL, world->now);
+}
+
+static Link *link_at(const Refs *links, uint32_t index)
+{
+    return arena_at(refs_items(links)[index]);
+}
+
+static Flow *flow_at(const Refs *flows, uint32_t index)
+{
+    return arena_at(refs_items(flows)[index]);
+}
+
+void flow_end(Flow *flow)
+{
+    for (uint32_t i = 0; i < flow->route.count; i++) {
+        Link *link = link_at(&flow->route, i);
+        Ref *own = refs_items(&link->flows);
+        while (*own != arena_ref(flow))
+            own++;
+        *own = refs_items(&link->flows)[--link->flows.count];
+        if (link->flows.count)
+            note_change(link);
+    }
+    if (flow->route.room)
+        arena_give(refs_items(&flow->route), flow->route.room * sizeof(Ref));
+}
+
+/* ---- Sharing */
+
+static void reach(Link *link)
+{
+    if (link->reached == world->sharings)
+        return;
+    link->reached = world->sharings;
+    link->spare = link->bandwidth;
+    link->unsettled = link->flows.count;
+    refs_append(&world->reached, link);
+}
+
+/* A change affects only the links that a chain of flows connects with it. */
+static void reach_all_from(Link *changed)
+{
+    reach(changed);
+    for (uint32_t i = 0; i < world->reached.count; i++) {
+        const Link *link = link_at(&world->reached, i);
+        for (uint32_t j = 0; j < link->flows.count; j++) {
+            Flow *flow = flow_at(&link->flows, j);
+            for (uint32_t k = 0; flow->reached != world->sharings && k < flow->route.count; k++)
+                reach(link_at(&flow->route, k));
+            flow->reached = world->sharings;
+        }
+    }
+}
+
+static void settle_flow(Flow *flow, double rate)
+{
+    flow->settled = world->sharings;
+    for (uint32_t i = 0; i < flow->route.count; i++) {
+        Link *link = link_at(&flow->route, i);
+        link->spare -= rate;
+        link->unsettled--;
+    }
+    if (rate == flow->rate)
+        return;
+    flow->left -= flow->rate * (world->now - flow->since);
+    flow->since = world->now;
+    flow->rate = rate;
+    engine_schedule(&flow->event, EVENT_ARRIVAL, world->now + flow->left / rate);
+}
+
+/* The least that a link can give each of its unsettled flows. Drops the links that have none. */
+static double least_share(Refs *links)
+{
+    double least = INFINITY;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < links->count; i++) {
+        const Link *link = link_at(links, i);
+        if (link->unsettled) {
+            least = MPIU_MIN(least, link->spare / link->unsettled);
+            refs_items(links)[kept++] = arena_ref(link);
+        }
+    }
+    links->count = kept;
+    return least;
+}
+
+/* Progressive filling: the flows of the tightest links get their share, and the rest go on. */
+static void fill(Refs *links)
+{
+    const double rounding = 1 + 1e-12;
+    for (double share; share = least_share(links), links->count;) {
+        for (uint32_t i = 0; i < links->count; i++) {
+            const Link *link = link_at(links, i);
+            if (!link->unsettled || link->spare / link->unsettled > share * rounding)
+                continue;
+            for (uint32_t j = 0; j < link->flows.count; j++)
+                if (flow_at(&link->flows, j)->settled != world->sharings)
+                    settle_flow(flow_at(&link->flows, j), share);
+        }
+    }
+}
+
+void links_share(void)
+{
+    world->sharings++;
+    for (uint32_t i = 0; i < world->changed.count; i++) {
+        Link *link = link_at(&world->changed, i);
+        link->is_changed = false;
+        reach_all_from(link);
+        fill(&world->reached);
+    }
+    world->changed.count = 0;
+}

@@ -1,0 +1,22 @@
+/* links.h - the links and interfaces of the simulated machine, and the flows that share them. */
+#pragma once
+
+#include "adi/sim/engine.h"
+
+/* The first member of a message. */
+typedef struct {
+    Event event;
+    int from, to; /* ranks */
+    Model_way way;
+    Refs route;
+    double left;               /* bytes, as of `since` */
+    double rate, since;        /* the rate is 0 until the links have been shared */
+    uint64_t reached, settled; /* the numbers of sharings */
+} Flow;
+
+/* Of the links, which follow the ranks in the world. */
+size_t links_bytes(void);
+
+/* Schedules the flow's EVENT_ARRIVAL, and moves it whenever the flow's share changes. */
+void flow_begin(Flow *flow);
+void flow_end(Flow *flow);
