@@ -31,4 +31,5 @@ include src/launch/Makefile.mk
 include src/tools/Makefile.mk
 include src/tools/man/Makefile.mk
 include packaging/Makefile.mk
+include src/calibrate/Makefile.mk
 include test/Makefile.mk

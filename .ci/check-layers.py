@@ -10,6 +10,7 @@ from pathlib import Path
 BELOW: dict[str, set[str]] = {
     "binding": {"mpir", "coll", "adi", "pmi", "model", "util"},
     "mpir": {"coll", "adi", "pmi", "model", "util"},
+    "calibrate": {"tools", "model", "util"},
     "coll": {"mpir", "adi", "pmi", "model", "util"},
     "adi": {"pmi", "model", "util"},
     "launch": {"pmi", "model", "util"},

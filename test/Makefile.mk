@@ -35,6 +35,7 @@ include test/diagnose/Makefile.mk
 include test/fortran/Makefile.mk
 include test/fuzz/Makefile.mk
 include test/launch/Makefile.mk
+include test/model/Makefile.mk
 include test/tools/Makefile.mk
 include test/unit/Makefile.mk
 include test/bench/Makefile.mk

@@ -107,13 +107,15 @@ void MPID_helper_allow(void)
         return;
     MPID_helper.start_at =
         MPIR_cvar.interrupts || MPID_placement.many_nodes ? MPID_flow.eager_limit : SIZE_MAX;
+    if (MPID_simulated)
+        MPID_helper.start_at = 0; /* it never starts, but every receive takes the slow way */
     if (MPID_placement.many_nodes)
         MPID_helper_start();
 }
 
 void MPID_helper_start(void)
 {
-    if (MPID_helper.start_at == SIZE_MAX)
+    if (MPID_helper.start_at == SIZE_MAX || MPID_simulated)
         return;
     MPID_helper.start_at = SIZE_MAX;
     MPID_lock_expect_thread();

@@ -231,6 +231,7 @@ static void fill_errcodes(const Plan *plan, int err, int errcodes[])
 /* The plan and the error are the root's. */
 static int spawn(Plan *plan, int err, int root, MPIR_Comm *comm, MPIR_Comm **out, int errcodes[])
 {
+    MPIR_TRY(MPID_may_meet_other_jobs());
     plan->terms.family = names_family();
     MPIR_TRY(MPIR_Comm_tell(comm, root, plan->parts ? MPI_SUCCESS : err, &plan->terms,
                             sizeof plan->terms));

@@ -58,7 +58,7 @@ static bool start_thread(Io_file *file)
 void io_job_run(Io_file *file, Io_job *job, size_t bytes)
 {
     job->pending = true;
-    if (bytes >= WORTH_A_THREAD && (file->jobs || start_thread(file))) {
+    if (bytes >= WORTH_A_THREAD && !MPID_simulated && (file->jobs || start_thread(file))) {
         DL_APPEND(file->jobs, job);
         MPID_expect_outside(+1);
         return;

@@ -67,10 +67,13 @@ static MPIU_NOINLINE void persist(MPIR_Win *win, int rank, uint64_t claim)
     MPID_Waiter waiter = {0};
     do {
         int64_t now = MPIU_now(), until = now + pause / 2 + now % (pause / 2);
-        do {
-            waiter.has_slept = false; /* nobody rings for a free lock, so every sleep is a first */
-            MPID_wait_turn(&waiter);
-        } while (MPIU_now() < until);
+        if (MPID_simulated)
+            MPID_simulated_pause((double)pause / MPIU_SECOND);
+        else
+            do {
+                waiter.has_slept = false; /* nobody rings for a free lock: each sleep is a first */
+                MPID_wait_turn(&waiter);
+            } while (MPIU_now() < until);
         if (pause == limit)
             claim |= CLAIM_URGENT;
         pause = MPIU_MIN(2 * pause, limit);

@@ -1,0 +1,7 @@
+check_PROGRAMS += test/model/scenes examples/cg examples/halo examples/transpose
+TESTS += test/model/simulate.sh test/model/calibrate.sh
+EXTRA_DIST += test/model/simulate.sh test/model/calibrate.sh test/model/accuracy.py
+
+UNIT_TESTS += test/model/fit.unit
+test_model_fit_unit_SOURCES = test/model/fit.c src/calibrate/fit.c
+test_model_fit_unit_LDADD = $(UNIT_LIBS)
