@@ -21,6 +21,11 @@ typedef union {
 MPIU_INLINE uint64_t pair_load(MPIU_Buffer from, size_t at, size_t bytes)
 {
     Pair_stage stage;
+    if (likely(!from.layout && bytes == sizeof stage.word)) {
+        uint64_t word;
+        memcpy(&word, from.base + at, sizeof word);
+        return word;
+    }
     stage.word = 0;
     MPIU_buffer_read(&from, at, bytes, stage.bytes);
     return stage.word;
@@ -29,6 +34,10 @@ MPIU_INLINE uint64_t pair_load(MPIU_Buffer from, size_t at, size_t bytes)
 MPIU_INLINE void pair_store(MPIU_Buffer to, size_t at, size_t bytes, uint64_t word)
 {
     Pair_stage stage;
+    if (likely(!to.layout && bytes == sizeof word)) {
+        memcpy(to.base + at, &word, sizeof word);
+        return;
+    }
     stage.word = word;
     MPIU_buffer_write(&to, at, bytes, stage.bytes);
 }
