@@ -39,6 +39,7 @@ program chapters
   call MPI_Comm_get_parent(parent)
   if (parent == MPI_COMM_NULL) then
     call files
+    call windows
     call spawn
   else
     call child
@@ -72,6 +73,39 @@ contains
     call expect(file == MPI_FILE_NULL, 'a closed file')
     call MPI_Barrier(MPI_COMM_WORLD)
     if (rank == 0) call MPI_File_delete('numbers', MPI_INFO_NULL)
+  end subroutine
+
+  subroutine windows
+    integer(MPI_ADDRESS_KIND) :: value, address
+    integer, asynchronous :: given(2, 3), got(2, 3)
+    integer, pointer, asynchronous :: mine(:)
+    integer :: code, class
+    logical :: found
+    type(c_ptr) :: base
+    type(MPI_Win) :: win
+    call MPI_Win_allocate(12_MPI_ADDRESS_KIND, 4, MPI_INFO_NULL, MPI_COMM_WORLD, base, win)
+    call c_f_pointer(base, mine, [3])
+    call MPI_Get_address(mine, address)
+    call MPI_Win_get_attr(win, MPI_WIN_BASE, value, found)
+    call expect(found .and. value == address, 'MPI_WIN_BASE')
+    call MPI_Win_get_attr(win, MPI_WIN_SIZE, value, found)
+    call expect(found .and. value == 12, 'MPI_WIN_SIZE')
+
+    mine = 0
+    got = 0
+    given = reshape([1, 2, 3, 4, 5, 6], [2, 3])
+    address = 0
+    call MPI_Win_fence(0, win)
+    call MPI_Accumulate(given(2, :), 3, MPI_INTEGER, 0, address, 3, MPI_INTEGER, MPI_SUM, win)
+    call MPI_Win_fence(0, win)
+    call MPI_Get(got(1, 3:1:-1), 3, MPI_INTEGER, 0, address, 3, MPI_INTEGER, win)
+    call MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN)
+    call MPI_Put(given(1, :), 1, MPI_2INTEGER, 0, address, 1, MPI_2INTEGER, win, code)
+    call MPI_Win_fence(0, win)
+    call expect(all([got] == [6, 0, 4, 0, 2, 0] * ranks), 'sections in one-sided calls')
+    call MPI_Error_class(code, class)
+    call expect(class == MPI_ERR_BUFFER, "a pair across a gap goes to the window's handler")
+    call MPI_Win_free(win)
   end subroutine
 
   ! Away from the root the lists have no end.

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Builds the Fortran programs in a folder of their own, and runs them on the staged libraries.
 set -euo pipefail
 here=$SRCDIR/test/fortran

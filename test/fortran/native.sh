@@ -3,7 +3,8 @@
 # shellcheck source=common.sh
 source "$SRCDIR/test/fortran/common.sh"
 
-read -ra compiler <<<"$FC $CFLAGS -O2 -Wall -Wno-unused-dummy-argument -Werror -I$STAGED/include"
+read -ra compiler <<<"$FC $(grep -oE -- '-f(no-)?sanitize[^ ]*' <<<"$CFLAGS" | xargs)"
+compiler+=(-O2 -Wall -Wno-unused-dummy-argument -Werror -I"$STAGED/include")
 libraries=(-L"$STAGED/lib" -lmpifort -lmpi)
 try header.f "${compiler[@]}"
 try module.f90 "${compiler[@]}"

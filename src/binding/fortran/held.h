@@ -1,4 +1,5 @@
-/* held.h - what a Fortran call holds: memory, a datatype, or the packed copy of an array section. */
+/* held.h - what a Fortran call holds: memory, a datatype, or the packed copy of an array section.
+ */
 #pragma once
 
 #include "binding/fortran/entry.h"

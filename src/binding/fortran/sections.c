@@ -220,8 +220,9 @@ static void *place_items(MPIF_Call *call, const MPIF_Shape *shape, int use, MPIF
     bool whole_items = extent >= start + length && shape->run % extent == 0;
     bool blocking = !(use & (MPIF_UNTIL_REQUEST | MPIF_UNTIL_LATER));
     /* Putting back a copy writes every element, also those that other operations are using. */
-    bool copy_is_better = blocking && shape->bytes <= CHEAP_COPY &&
-                          (!(use & MPIF_WRITES) || items->count * length == (MPI_Count)shape->bytes);
+    bool copy_is_better =
+        blocking && shape->bytes <= CHEAP_COPY &&
+        (!(use & MPIF_WRITES) || items->count * length == (MPI_Count)shape->bytes);
     if (whole_items && !copy_is_better)
         return describe(call, shape, (MPI_Count)shape->run / extent, items);
     if (use & MPIF_UNTIL_LATER)

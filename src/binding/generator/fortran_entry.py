@@ -63,7 +63,7 @@ class Entry:
     def items(self, p: Parameter) -> str:
         """The address of the count and datatype that belong to this buffer alone, or NULL."""
         parameters = self.form.parameters
-        rest = parameters[parameters.index(p) + 1 :][:2]
+        rest = parameters[parameters.index(p):][1:3]
         own = [q.kind_name for q in rest] == ["count", "datatype"]
         if not own or self.form.chapter in ("coll", "op", "mpix"):
             return "NULL"
