@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 __asm__(".pushsection .rodata\n"
@@ -29,12 +31,25 @@ static _Noreturn void fail(void)
                strerror(errno));
 }
 
+static int open_for_writing(const char *path)
+{
+    return open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+}
+
 /* Early, so that a bad path costs no run. An older page stays until there is a new one. */
 void page_open(void)
 {
     if (MPIU_job.rank != 0)
         return;
-    int fd = open(MPIR_cvar_string(MPIR_cvar.profile), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    const char *path = MPIR_cvar_string(MPIR_cvar.profile);
+    int fd = open_for_writing(path);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+        /* Another job has it, such as the one that spawned this. */
+        char beside[PATH_MAX + 32];
+        snprintf(beside, sizeof beside, "%s.%d.html", path, getpid());
+        close(fd);
+        fd = open_for_writing(beside);
+    }
     if (fd < 0 || !(page = fdopen(fd, "w")))
         fail();
 }

@@ -10,6 +10,9 @@ prints "" "$MPIEXEC" --profile "a page.html" -n 3 -wdir / "${program[@]}"
 run 1 "$MPIEXEC" --profile absent/page.html -n 3 "${program[@]}"
 output_has "cannot write $PWD/absent/page.html: No such file or directory"
 
+prints "" flock busy.html "$MPIEXEC" --profile busy.html -n 3 "${program[@]}"
+[[ ! -s busy.html && -s $(echo busy.html.*.html) ]] || fail "wrote to a file that was in use"
+
 command -v python3 >/dev/null || skip "no python3"
 python3 - <<'END'
 import json
