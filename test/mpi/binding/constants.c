@@ -144,6 +144,29 @@ static void check_datatypes(void)
     EXPECT(sum == 3 && op == MPI_OP_NULL);
 }
 
+static void check_windows(void)
+{
+    MPI_Win win;
+    int *base, *value, found, old = -1;
+    MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, world, &base, &win);
+    MPI_Win_get_attr(win, MPI_WIN_CREATE_FLAVOR, &value, &found);
+    EXPECT(found && *value == MPI_WIN_FLAVOR_ALLOCATE);
+    MPI_Win_get_attr(win, MPI_WIN_MODEL, &value, &found);
+    EXPECT(found && *value == MPI_WIN_UNIFIED);
+    MPI_Win_get_attr(win, MPI_WIN_BASE, &value, &found);
+    EXPECT(found && value == base);
+
+    MPI_Win_fence(MPI_MODE_NOPRECEDE, win);
+    MPI_Put(&world_rank, 1, MPI_INT, !world_rank, 0, 1, MPI_INT, win);
+    MPI_Put(&world_rank, 1, MPI_INT, MPI_PROC_NULL, 0, 1, MPI_INT, win);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED | MPI_MODE_NOSTORE, win);
+    MPI_Win_lock(MPI_LOCK_SHARED, !world_rank, MPI_MODE_NOCHECK, win);
+    MPI_Fetch_and_op(NULL, &old, MPI_INT, !world_rank, 0, MPI_NO_OP, win);
+    MPI_Win_unlock(!world_rank, win);
+    MPI_Win_free(&win);
+    EXPECT(old == world_rank && win == MPI_WIN_NULL);
+}
+
 static void check_files(void)
 {
     char name[64];
@@ -231,6 +254,7 @@ int main(void)
     check_ranks();
     check_statuses();
     check_datatypes();
+    check_windows();
     check_files();
     check_failed_spawn();
     check_errors();

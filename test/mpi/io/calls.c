@@ -14,8 +14,10 @@ static MPI_Offset ask(int (*query)(MPI_File, MPI_Offset *), MPI_File file)
 static void test_pointers_and_sizes(void)
 {
     MPI_File file = open_with("", SCRATCH, NULL);
-    EXPECT(MPI_File_f2c(MPI_File_c2f(file)) == file &&
-           MPI_File_fromint(MPI_File_toint(file)) == file);
+#ifndef MPI_ABI_VERSION
+    EXPECT(MPI_File_f2c(MPI_File_c2f(file)) == file);
+#endif
+    EXPECT(MPI_File_fromint(MPI_File_toint(file)) == file);
     OK(MPI_File_preallocate(file, 100));
     OK(MPI_File_preallocate(file, 10));
     EXPECT_EQ(ask(MPI_File_get_size, file), 100);
