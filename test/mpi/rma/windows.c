@@ -64,7 +64,9 @@ static void test_object(void)
     EXPECT_EQ(*(int *)attribute(win, MPI_WIN_DISP_UNIT), sizeof *memory);
     EXPECT_EQ(*(int *)attribute(win, MPI_WIN_CREATE_FLAVOR), MPI_WIN_FLAVOR_CREATE);
     EXPECT_EQ(*(int *)attribute(win, MPI_WIN_MODEL), MPI_WIN_UNIFIED);
+#ifndef MPI_ABI_VERSION
     EXPECT(MPI_Win_f2c(MPI_Win_c2f(win)) == win);
+#endif
     MPI_Win_get_group(win, &group);
     MPI_Group_compare(group, everyone, &comparison);
     EXPECT_EQ(comparison, world_size > 1 ? MPI_SIMILAR : MPI_IDENT);
