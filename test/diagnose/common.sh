@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # launch/common.sh comes first
+# shellcheck shell=bash disable=SC2034,SC2154 # launch/common.sh comes first, and the tests after
 # Jobs that hang are mostly asleep, so they all run side by side.
 scenes=$BUILDDIR/test/diagnose/scenes
 
