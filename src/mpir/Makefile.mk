@@ -5,6 +5,7 @@ include src/mpir/topo/Makefile.mk
 include src/mpir/pt2pt/Makefile.mk
 include src/mpir/dynamic/Makefile.mk
 include src/mpir/env/Makefile.mk
+include src/mpir/diagnose/Makefile.mk
 include src/mpir/rma/Makefile.mk
 include src/mpir/io/Makefile.mk
 include src/mpir/tool/Makefile.mk

@@ -8,4 +8,3 @@ libcore_la_SOURCES += src/mpir/attr.h src/mpir/counts.h src/mpir/dialect.h src/m
 	src/mpir/env/error_code.c \
 	src/mpir/env/info.c \
 	src/mpir/env/info_env.c src/mpir/env/info_env.h
-include src/mpir/diagnose/Makefile.mk
