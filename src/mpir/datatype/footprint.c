@@ -17,6 +17,7 @@ typedef struct {
     MPI_Count size, elements, external_size;
     int leading_alignment, alignment;
     MPIR_Datatype *unit;
+    const MPIR_Datatype *sole; /* the type of every block, if they have one */
     bool overflow;
 } Tally;
 
@@ -87,6 +88,7 @@ static void count_block(Tally *tally, const MPIR_Map *map, MPIR_Block block, MPI
         repeat(tally, &origins, copies, multiply(tally, map->stride, map->scale));
 
     MPI_Count ub = type->lb + type->extent;
+    tally->sole = !tally->entries.any || tally->sole == type ? type : NULL;
     cover(tally, &tally->entries, origins, type->lb, ub - type->padding);
     if (type->sticky_lb)
         cover(tally, &tally->lb_markers, origins, type->lb, type->lb);
@@ -96,6 +98,8 @@ static void count_block(Tally *tally, const MPIR_Map *map, MPIR_Block block, MPI
         count_data(tally, type, multiply(tally, block.length, copies), origins);
 }
 
+/* Aligned copies of one type need just the padding of the last. The standard's rule assumes
+ * alignment, so copies that lack it get no more, as in MPICH. */
 static void set_bounds(Tally *tally, const MPIR_Map *map, MPIR_Datatype *type)
 {
     type->sticky_lb = map->resized || tally->lb_markers.any;
@@ -108,7 +112,9 @@ static void set_bounds(Tally *tally, const MPIR_Map *map, MPIR_Datatype *type)
         type->lb = type->sticky_lb ? tally->lb_markers.low : tally->entries.low;
         MPI_Count ub = type->sticky_ub ? tally->ub_markers.high : tally->entries.high;
         MPI_Count reach = subtract(tally, ub, type->lb);
-        if (!type->sticky_ub && type->size && reach % type->leading_alignment)
+        if (tally->sole)
+            type->padding = tally->sole->padding;
+        else if (!type->sticky_ub && type->size && reach % type->leading_alignment)
             type->padding = type->leading_alignment - (int)(reach % type->leading_alignment);
         type->extent = add(tally, reach, type->padding);
     }

@@ -33,6 +33,16 @@ static void copy(const void *from, int count, MPI_Datatype type, void *to, int t
               MPI_SUCCESS);
 }
 
+static void test_misaligned_copies(void)
+{
+    MPI_Datatype type;
+    MPI_Aint lb, extent;
+    MPI_Type_create_hvector(2, 1, 9, MPI_INT, &type);
+    MPI_Type_get_extent(type, &lb, &extent);
+    EXPECT_EQ(extent, 9 + sizeof(int));
+    MPI_Type_free(&type);
+}
+
 static void test_padded_struct(void)
 {
     typedef struct {
@@ -384,6 +394,7 @@ int main(void)
     start_mpi(MPI_THREAD_SINGLE);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     test_padded_struct();
+    test_misaligned_copies();
     test_bottom();
     test_unmapped_neighbours();
     test_huge_types();

@@ -32,6 +32,8 @@ typedef struct {
     Entry *entries;
     int count;
     MPI_Aint size, lb, extent, true_lb, true_extent;
+    MPI_Datatype sole; /* the type of all its blocks, or MPI_DATATYPE_NULL; 0 if it has none */
+    MPI_Aint sole_ub;  /* the greatest upper bound of those blocks' items */
 } Model;
 
 static uint64_t seed;
@@ -58,7 +60,10 @@ static inline void add_entry(Model *model, Entry entry)
 
 static inline void add_block(Model *model, const Model *old, MPI_Aint at, MPI_Count length)
 {
-    for (MPI_Count i = 0; i < length; i++) {
+    for (MPI_Count i = 0; i < length && old->count; i++) {
+        MPI_Aint ub = at + (i + 1) * old->extent + old->lb;
+        model->sole_ub = model->sole ? MAX(model->sole_ub, ub) : ub;
+        model->sole = !model->sole || model->sole == old->handle ? old->handle : MPI_DATATYPE_NULL;
         for (int e = 0; e < old->count; e++) {
             Entry entry = old->entries[e];
             entry.at += at + i * old->extent;
@@ -95,6 +100,8 @@ static inline void measure(Model *model)
             model->size += e->size;
         }
     }
+    if (ub == -none && model->sole && model->sole != MPI_DATATYPE_NULL)
+        ub = model->sole_ub;
     if (model->count) {
         model->lb = lb != none ? lb : low;
         model->extent = ub != -none ? ub - model->lb
