@@ -5,12 +5,13 @@
  */
 #include "binding/entry.h"
 
-static void handle_error(MPIR_Callback *callback, MPIR_Owner_kind kind, int owner, int code)
+static int handle_error(MPIR_Callback *callback, MPIR_Owner_kind kind, int owner, int code)
 {
     if (kind == MPIR_OWNER_FILE)
         ((MPI_File_errhandler_function *)callback)(&(MPI_File){MPIR_File_f2c(owner)}, &code);
     else
         ((MPI_Comm_errhandler_function *)callback)(&owner, &code);
+    return code;
 }
 
 static int copy_attribute(MPIR_Callback *callback, int owner, int keyval, void *state, void *value,

@@ -27,7 +27,8 @@ MPIU_INLINE const char *MPIR_owner_noun(MPIR_Owner_kind kind)
 typedef void MPIR_Callback(void);
 
 typedef struct {
-    void (*handle_error)(MPIR_Callback *callback, MPIR_Owner_kind kind, int owner, int code);
+    /* Gives the code that the handler has left in its argument. */
+    int (*handle_error)(MPIR_Callback *callback, MPIR_Owner_kind kind, int owner, int code);
     int (*copy_attribute)(MPIR_Callback *callback, int owner, int keyval, void *state, void *value,
                           void **copy, int *keep);
     int (*delete_attribute)(MPIR_Callback *callback, int owner, int keyval, void *value,

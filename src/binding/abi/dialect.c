@@ -7,11 +7,13 @@ enum {
     ABI_DUP_FN = 1
 };
 
-static void handle_error(MPIR_Callback *callback, MPIU_UNUSED MPIR_Owner_kind kind, int owner,
-                         int code)
+static int handle_error(MPIR_Callback *callback, MPIU_UNUSED MPIR_Owner_kind kind, int owner,
+                        int code)
 {
     typedef void Function(MPIA_Handle *, int *, ...);
-    ((Function *)callback)(&(MPIA_Handle){MPIA_handle_out(owner)}, &(int){MPIA_result(code)});
+    int given = MPIA_result(code), left = given;
+    ((Function *)callback)(&(MPIA_Handle){MPIA_handle_out(owner)}, &left);
+    return left == given ? code : MPIA_error_in(left);
 }
 
 static int copy_attribute(MPIR_Callback *callback, int owner, int keyval, void *state, void *value,

@@ -17,10 +17,11 @@ typedef void Convert(void *user, MPI_Fint *datatype, void *count, void *file, MP
 #define WIDE(pointer) (&(MPI_Aint){(MPI_Aint)(pointer)})
 #define NARROW(pointer) (&(MPI_Fint){(MPI_Fint)(MPI_Aint)(pointer)})
 
-static void handle_error(MPIR_Callback *callback, MPIU_UNUSED MPIR_Owner_kind kind, int owner,
-                         int code)
+static int handle_error(MPIR_Callback *callback, MPIU_UNUSED MPIR_Owner_kind kind, int owner,
+                        int code)
 {
     ((void (*)(MPI_Fint *, MPI_Fint *))callback)(&owner, &code);
+    return code;
 }
 
 static int copy_attribute(MPIR_Callback *callback, int owner, int keyval, void *state, void *value,

@@ -50,25 +50,25 @@ static bool is_fatal(const MPIR_Errhandler *errhandler)
     return !errhandler || errhandler == &MPIR_errors_are_fatal || errhandler == &MPIR_errors_abort;
 }
 
-static void run(const MPIR_Errhandler *errhandler, int owner, const char *call, int code)
+static int run(const MPIR_Errhandler *errhandler, int owner, const char *call, int code)
 {
     if (is_fatal(errhandler))
         end_job(call, code);
     if (errhandler == &MPIR_errors_return)
-        return;
+        return code;
 
     MPIR_Errhandler copy = *errhandler; /* the callback may free it */
     MPID_unlock();
-    copy.dialect->handle_error(copy.function, copy.kind, owner, code);
+    code = copy.dialect->handle_error(copy.function, copy.kind, owner, code);
     MPID_lock();
+    return code;
 }
 
 int MPIR_Errhandler_invoke(MPIR_Errhandler *errhandler, int owner, const char *call, int code)
 {
     if (!is_fatal(errhandler)) /* those name the call themselves */
         code = MPIR_error_in_call(call, code);
-    run(errhandler, owner, call, code);
-    return code;
+    return run(errhandler, owner, call, code);
 }
 
 int MPIR_Errhandler_check_kind(const MPIR_Errhandler *errhandler, MPIR_Owner_kind kind)

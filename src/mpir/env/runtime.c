@@ -6,6 +6,7 @@
 #include "mpir/diagnose.h"
 #include "mpir/dynamic.h"
 #include "mpir/env.h"
+#include "mpir/file.h"
 #include "mpir/pt2pt.h"
 #include "mpir/watch.h"
 #include "pmi/pmi.h"
@@ -86,6 +87,7 @@ static void end_modules(void)
 {
     MPIR_watch_report_leaks();
     MPIR_dynamic_finalize();
+    MPIR_file_finalize();
     MPIR_coll_finalize();
     MPIR_datatype_finalize();
     MPIR_env_finalize();

@@ -178,6 +178,8 @@ static void note_error(MPI_File *file, int *code, ...)
     blamed = *file;
     blamed_class = class_of(*code);
     blames++;
+    if (blamed_class == MPI_ERR_ACCESS) /* a handler chooses what the call returns */
+        *code = MPI_SUCCESS;
 }
 
 static void expect_blame(MPI_File file, int error_class)
@@ -197,7 +199,7 @@ static void test_handlers(void)
 
     MPI_File file = open_with("", MPI_MODE_WRONLY | MPI_MODE_CREATE, NULL), closed = file;
     OK(MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN));
-    MPI_File_read(file, found, 1, MPI_LONG, MPI_STATUS_IGNORE);
+    OK(MPI_File_read(file, found, 1, MPI_LONG, MPI_STATUS_IGNORE));
     expect_blame(file, MPI_ERR_ACCESS);
     OK(MPI_File_call_errhandler(file, MPI_ERR_IO));
     expect_blame(file, MPI_ERR_IO);
