@@ -57,4 +57,4 @@ redirect_la_SOURCES = src/launch/redirect.c src/launch/sonames.h
 redirect_la_LIBADD = -ldl
 redirect_la_LDFLAGS = -module -avoid-version
 REDIRECT_FILES = redirect.la src/launch/redirect.lo
-$(REDIRECT_FILES): private override CFLAGS += -fno-sanitize=all
+$(REDIRECT_FILES): private override CFLAGS := $(filter-out -fsanitize%,$(CFLAGS))

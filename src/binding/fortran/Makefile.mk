@@ -28,9 +28,10 @@ libmpifort_la_SOURCES = $(FORTRAN_ENTRIES) \
 	src/binding/fortran/held.h \
 	src/binding/fortran/sections.c \
 	src/binding/fortran/symbols.c
-libmpifort_la_LIBADD = $(FORTRAN_BASE) libmpi.la
-libmpifort_la_DEPENDENCIES = $(libmpifort_la_LIBADD)
-libmpifort_la_LDFLAGS = -version-info 12 -Wl,-rpath,'$$ORIGIN'
+libmpifort_la_LIBADD = $(FORTRAN_BASE)
+libmpifort_la_DEPENDENCIES = $(libmpifort_la_LIBADD) libmpi.la
+# Were libtool told of libmpi, it would put the prefix in the run path, and a copy would look there.
+libmpifort_la_LDFLAGS = -version-info 12 -Wl,.libs/libmpi.so -Wl,-rpath,'$$ORIGIN'
 
 # The modules' code needs no Fortran runtime, so C's linker serves.
 $(FORTRAN_BASE): src/binding/generated/fortran/base.f90
