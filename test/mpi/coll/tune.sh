@@ -26,6 +26,11 @@ predicts 12.00 mpich-direct -n 8 -c alltoall -s 984
 printf 'bandwidth = 1e9\ntorus = 5\nasync-small-thresh = 4096' >machine
 predicts 3.00 torus -n 5 -c alltoall -s 984
 
+# Thousands of ranks, whose nodes do not all do the same: one item cannot be halved.
+echo 'latency = 10e-6' >wide
+run 0 "$mpitune" -a -m wide -n 2K -c allreduce -s 8
+grep -Eq '^ +mpich-halving 16 +60.00$' <<<"$output" || fail "3 levels up and 3 down: $output"
+
 # Here only the global interrupt and the tree are fast, and a job then follows the table.
 printf 'latency = 1e-3\ntree-latency = 1e-6\ngi-latency = 1e-6\nranks-per-node = 2' >'a<b'
 run 0 "$mpitune" -m 'a<b' -n 4,16 -c bcast,allreduce -s 8,1K -o table -p plot.svg
