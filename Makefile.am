@@ -29,6 +29,7 @@ include src/mpir/Makefile.mk
 include src/binding/Makefile.mk
 include src/launch/Makefile.mk
 include src/tools/Makefile.mk
+include src/tune/Makefile.mk
 include src/tools/man/Makefile.mk
 include packaging/Makefile.mk
 include src/calibrate/Makefile.mk

@@ -59,5 +59,3 @@ libcore_la_SOURCES += \
 	src/coll/table.h \
 	src/coll/team.c \
 	src/coll/team.h
-
-include src/tune/Makefile.mk
