@@ -120,11 +120,6 @@ static void print_names(const char *names, int first, int last, const char *quot
             printf("%s%s%s%s", i > first ? ", " : "", quote, MPIR_cvar_variable(name).text, quote);
 }
 
-static const char *caveat(const MPIR_Cvar *cvar)
-{
-    return cvar->unbuilt ? "Has no effect yet. " : "";
-}
-
 static void print_settings(void)
 {
     MPIR_settings_load(stderr);
@@ -137,7 +132,7 @@ static void print_settings(void)
         if (strchr(cvar->variables, ' '))
             printf("; also ");
         print_names(cvar->variables, 1, INT_MAX, "");
-        printf(")\n      %s%s\n", caveat(cvar), cvar->help);
+        printf(")\n      %s\n", cvar->help);
     }
     printf("  Accepted, and do nothing: ");
     print_names(MPIR_ignored_variables, 0, INT_MAX, "");
@@ -160,8 +155,8 @@ static void print_markdown(void)
     for (const MPIR_Cvar *cvar = MPIR_cvar_table; cvar->value; cvar++) {
         printf("| ");
         print_names(cvar->variables, 0, INT_MAX, "`");
-        printf(" | %s | %s |%s| %s%s |\n", cvar->initial, MPIR_cvar_range(cvar).text,
-               cvar->agreed ? " = " : " ", caveat(cvar), cvar->help);
+        printf(" | %s | %s |%s| %s |\n", cvar->initial, MPIR_cvar_range(cvar).text,
+               cvar->agreed ? " = " : " ", cvar->help);
     }
     puts("\nThese belong to Blue Gene's hardware or later releases. They are accepted, and do "
          "nothing:");

@@ -16,7 +16,6 @@ MPIR_Settings MPIR_cvar;
 const MPIR_Cvar MPIR_cvar_table[] = {
 #define AGREED .agreed = true
 #define LIVE .live = true
-#define UNBUILT .unbuilt = true
 #define CVAR(field, variables, type, ...) \
     {.value = &MPIR_cvar.field, variables, MPIR_CVAR_##type, __VA_ARGS__},
 #define CHOICE(field, variables, words, ...) \

@@ -89,7 +89,7 @@ typedef struct {
     const char *initial, *minimum, *maximum;
     const char *help;
     const char *keywords;
-    bool agreed, live, unbuilt;
+    bool agreed, live;
 } MPIR_Cvar;
 
 /* Ends with a row whose `value` is NULL. */

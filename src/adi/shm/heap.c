@@ -106,7 +106,7 @@ bool MPID_heap_free(void *memory)
     spare_count++;
     spare_bytes += block->bytes;
     while (spares && (spare_count > MOST_SPARES || spare_bytes > MOST_SPARE_BYTES))
-        give_back(take_spare(spares->prev));
+        give_back(take_spare(spares->prev)); // NOLINT(clang-analyzer-unix.Malloc): it is unlinked
     return true;
 }
 

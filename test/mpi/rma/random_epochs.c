@@ -63,15 +63,17 @@ static Shape draw_shape(int items, int span)
         shape.count = items;
         return shape;
     }
+    MPI_Datatype type;
     if (kind == 1) {
-        MPI_Type_vector(items / block, block, 2 * block, MPI_UNSIGNED, &shape.type);
+        MPI_Type_vector(items / block, block, 2 * block, MPI_UNSIGNED, &type);
     } else if (kind == 2) {
-        MPI_Type_create_resized(MPI_UNSIGNED, 0, -2 * (MPI_Aint)sizeof(unsigned), &shape.type);
+        MPI_Type_create_resized(MPI_UNSIGNED, 0, -2 * (MPI_Aint)sizeof(unsigned), &type);
         shape.count = items;
     } else {
-        MPI_Type_create_indexed_block(items, 1, shape.cells, MPI_UNSIGNED, &shape.type);
+        MPI_Type_create_indexed_block(items, 1, shape.cells, MPI_UNSIGNED, &type);
     }
-    MPI_Type_commit(&shape.type);
+    MPI_Type_commit(&type);
+    shape.type = type;
     return shape;
 }
 
