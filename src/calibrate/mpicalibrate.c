@@ -119,6 +119,8 @@ static void write_machine(FILE *file, const Model_machine *machine)
 {
     fprintf(file,
             "# Measured by mpicalibrate.\nformat = %d\n\nranks-per-node = %d\ncompute-scale = 1\n"
+            "cpu-threshold = 1e-7   # anything shorter is the library's own work, which os and or "
+            "include\n"
             "async-small-thresh = %.0f\nsend-is-detached-thresh = %.0f\n"
             "iprobe = %.4g\ntest = %.4g\ngrow-injected-times = no\nwtime = %.4g\n",
             MODEL_FORMAT, machine->ranks_per_node, machine->async_below, machine->detached_below,

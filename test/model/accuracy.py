@@ -70,7 +70,7 @@ def simgrid(ranks: int, program: str, machine: Path) -> list[str]:
     # It has no way to give an empty message a cost beside the segments.
     options = [f"smpi/{key}:{re.sub('^[^:]*;', '', keys[key])}" for key in SMPI_KEYS]
     options += [f"smpi/bw-factor:{keys['bw-factor']}", "smpi/lat-factor:0:1", "network/TCP-gamma:0",
-                "network/crosstraffic:0", "smpi/host-speed:1Gf", "smpi/cpu-threshold:0",
+                "network/crosstraffic:0", "smpi/host-speed:1Gf", "smpi/cpu-threshold:1e-6",
                 "smpi/coll-selector:mpich", "surf/precision:1e-12"]
     return ["smpirun", "-np", str(ranks), "-platform", str(folder / "platform.xml"), "-hostfile",
             str(folder / "hosts"), *(f"--cfg={option}" for option in options), str(folder / name),

@@ -302,6 +302,33 @@ static void collectives(void)
         printf("barrier %.1f, bcast %.1f.\n", times[0], times[1]);
 }
 
+/* 1 MB/s. However many are under way, the link is never idle and never carries more. */
+static void flood(void)
+{
+    for (int i = 0; i < 50000; i++)
+        if (world_rank == 0)
+            MPI_Send(out, 400 + i % 200 - ENVELOPE, MPI_BYTE, 1, 0, WORLD);
+        else
+            MPI_Recv(in, 600, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    if (world_rank == 1) {
+        EXPECT_TIME(MPI_Wtime(), 50000 * 499.5 / 1e6);
+        timed_send(0, 0);
+    } else {
+        timed_receive(1); /* so that MPI_Finalize adds nothing to the link meanwhile */
+    }
+}
+
+static void other_jobs(void)
+{
+    MPI_Comm other;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    EXPECT_CLASS(MPI_Comm_spawn("true", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, WORLD, &other,
+                                MPI_ERRCODES_IGNORE),
+                 MPI_ERR_UNSUPPORTED_OPERATION);
+    EXPECT_CLASS(MPI_Comm_accept("port", MPI_INFO_NULL, 0, WORLD, &other),
+                 MPI_ERR_UNSUPPORTED_OPERATION);
+}
+
 static void stuck(void)
 {
     timed_receive(!world_rank);
@@ -319,7 +346,8 @@ int main(int argc, char **argv)
     } scenes[] = {SCENE(overheads), SCENE(transfer),    SCENE(growing_polls), SCENE(even_polls),
                   SCENE(computing), SCENE(thresholds),  SCENE(overlap),       SCENE(switched),
                   SCENE(torus),     SCENE(nodes),       SCENE(order),         SCENE(free_loops),
-                  SCENE(medley),    SCENE(collectives), SCENE(stuck)};
+                  SCENE(medley),    SCENE(collectives), SCENE(stuck),         SCENE(flood),
+                  SCENE(other_jobs)};
     start_mpi(MPI_THREAD_SINGLE);
     int scene = 0;
     while (argc == 2 && scene < LENGTH(scenes) && strcmp(scenes[scene].name, argv[1]) != 0)

@@ -31,6 +31,15 @@ play nodes 4 'bandwidth = 1e6' 'ranks-per-node = 2' 'node-duplex-bandwidth = 4e6
 play order 5 'wtime = 1e-3'
 output_has 'Messages between nodes are free'
 play free_loops 2 'latency = 0.25'
+play flood 2 'bandwidth = 1e6' 'async-small-thresh = 1000'
+play other_jobs 2 'format = 1'
+
+# Other chapters' tests hold too, on nodes of two ranks.
+grep -v ^ranks-per-node "$machines/cluster.machine" >pairs
+for run in pt2pt/completion:2 rma/windows:4 io/representations:3; do
+    DCMF_RANKS_PER_NODE=2 run 0 "$MPIEXEC" --simulate pairs -n "${run#*:}" \
+        "$BUILDDIR/test/mpi/${run%:*}.mpi"
+done
 
 # Lockboxes and the special networks have their own costs.
 play collectives 2 'ranks-per-node = 2' 'node-latency = 1'
@@ -60,6 +69,11 @@ for name in bluegene-p cluster; do
         [[ $(sort "copy$copy") == "$(sort <<<"$output")" ]] || fail "$(cat "copy$copy") / $output"
     done
 done
+
+if [[ ${TEST_BIG:-} == 1 ]]; then
+    ! output=$("$MPIEXEC" --simulate pairs -n 2 "$scenes" stuck 2>&1) || fail 'ended by itself'
+    output_has 'deadlock'
+fi
 
 # ---- The file, as people save it and as they get it wrong
 printf '\xef\xbb\xbf# A remark\r\n\r\n SMPI/Lat_Factor = "732:1.95;" # why\r\n' >saved

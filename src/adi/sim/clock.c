@@ -51,13 +51,15 @@ static int64_t lap(void)
 
 void clock_begin(void)
 {
+    const int tries = 10, laps = 100;
     int64_t least = INT64_MAX;
-    for (int i = 0; i < 100; i++) {
-        int64_t first = MPIU_now(), passed = MPIU_now() - first;
-        least = MPIU_MIN(least, passed);
+    for (int try = 0; try < tries; try++) {
+        int64_t sum = 0;
+        for (int i = 0; i < laps; i++)
+            sum += lap();
+        least = MPIU_MIN(least, sum / laps);
     }
     reading_cost = least;
-    lap();
 }
 
 void clock_spend(Spent kind, double seconds)

@@ -5,6 +5,7 @@
 #include "util/clock.h"
 #include "util/cpus.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <math.h>
 #include <sched.h>
@@ -20,6 +21,7 @@ enum {
 enum {
     SPINS_PER_YIELD = 128,
     PATIENCE = 5 * MPIU_MILLISECOND, /* of a rank with a CPU of its own, before it sleeps */
+    LONG_TURN_SECONDS = 30,
     LONGEST_STALL = MPIU_SECOND
 };
 
@@ -89,6 +91,9 @@ void engine_call(Rank *rank, double time)
 
 static void give_baton(Rank *rank)
 {
+    uint64_t ranks = (uint64_t)MPIU_job.size, turns = world->turns / ranks + 1;
+    atomic_store_explicit(&world->turns, turns * ranks + (uint64_t)(rank - world->ranks),
+                          memory_order_relaxed);
     if (atomic_exchange(&rank->baton, BATON_HERE) == BATON_AWAITED)
         syscall(SYS_futex, &rank->baton, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
@@ -96,6 +101,21 @@ static void give_baton(Rank *rank)
 static bool has_baton(void)
 {
     return atomic_load_explicit(&own_rank->baton, memory_order_acquire) == BATON_HERE;
+}
+
+/* A timer makes sleeping dearer, so only the first two ranks watch for a turn that does not end. */
+static void sleep_for_baton(void)
+{
+    uint64_t turns = world->turns;
+    struct timespec limit = {LONG_TURN_SECONDS, 0};
+    if (syscall(SYS_futex, &own_rank->baton, FUTEX_WAIT, BATON_AWAITED,
+                MPIU_job.rank < 2 ? &limit : NULL, NULL, 0) &&
+        errno == ETIMEDOUT && turns == world->turns && !atomic_exchange(&world->has_warned, true))
+        fprintf(
+            stderr,
+            "Meridian MPI: rank %d has not waited in MPI for %d s, and in a simulation no other "
+            "rank runs until it does. If it waits for one in some other way, it waits for ever.\n",
+            (int)(turns % (uint64_t)MPIU_job.size), LONG_TURN_SECONDS);
 }
 
 static void await_baton(void)
@@ -110,7 +130,7 @@ static void await_baton(void)
     uint32_t away = BATON_AWAY;
     if (atomic_compare_exchange_strong(&own_rank->baton, &away, BATON_AWAITED))
         while (!has_baton())
-            syscall(SYS_futex, &own_rank->baton, FUTEX_WAIT, BATON_AWAITED, NULL, NULL, 0);
+            sleep_for_baton();
     atomic_store_explicit(&own_rank->baton, BATON_AWAY, memory_order_relaxed);
 }
 
@@ -161,7 +181,7 @@ bool engine_stop(Rank_state state, double until)
             await_baton();
     }
     MPID_lock();
-    return next != own_rank;
+    return next != own_rank && !has_own_cpu;
 }
 
 /* Waking a process on an idle CPU takes many times as long as switching to it on this one. Under

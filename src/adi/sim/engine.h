@@ -62,6 +62,8 @@ typedef struct {
     int64_t stalled_since; /* the host's time since which every rank waits, or 0 */
     bool is_stuck;         /* for good */
     bool lacks_way[MODEL_WAYS];
+    _Atomic uint64_t turns; /* given so far, times the ranks, plus the rank that has this one */
+    atomic_bool has_warned;
     int cpu; /* on which ranks take turns if they outnumber the CPUs */
 
     /* For links.c */
@@ -85,7 +87,7 @@ void engine_call(Rank *rank, double time);
 void engine_begin(bool crowded);
 
 /* Ends this rank's turn, and returns in its next: at `until` or, if it is called, earlier. True
- * if other ranks have run meanwhile. */
+ * if it has given its CPU away meanwhile. */
 bool engine_stop(Rank_state state, double until);
 
 /* ---- What the engine calls */

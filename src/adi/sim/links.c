@@ -25,10 +25,13 @@ typedef struct {
 typedef struct {
     Port of_rank, of_node;
     Link memory, tree;
+    int flows_begun; /* by the rank, and not ended */
+    Ref first_queued, last_queued;
 } Fixtures;
 
 enum {
-    DIRECTIONS = 2 * MPIU_AXES
+    DIRECTIONS = 2 * MPIU_AXES,
+    MOST_FLOWS = 64 /* from one rank at once. A flood then takes linear time to simulate. */
 };
 
 static Fixtures *fixtures(int index)
@@ -111,6 +114,14 @@ static void lay_route(Flow *flow)
 
 void flow_begin(Flow *flow)
 {
+    Fixtures *sender = fixtures(flow->from);
+    if (sender->flows_begun == MOST_FLOWS) {
+        Flow *last = sender->first_queued ? arena_at(sender->last_queued) : NULL;
+        sender->last_queued = *(last ? &last->next_queued : &sender->first_queued) =
+            arena_ref(flow);
+        return;
+    }
+    sender->flows_begun++;
     flow->since = world->now;
     lay_route(flow);
     if (!flow->route.count)
@@ -140,6 +151,14 @@ void flow_end(Flow *flow)
     }
     if (flow->route.room)
         arena_give(refs_items(&flow->route), flow->route.room * sizeof(Ref));
+
+    Fixtures *sender = fixtures(flow->from);
+    sender->flows_begun--;
+    if (sender->first_queued) {
+        Flow *next = arena_at(sender->first_queued);
+        sender->first_queued = next->next_queued;
+        flow_begin(next);
+    }
 }
 
 /* ---- Sharing */

@@ -9,6 +9,7 @@ typedef struct {
     int from, to; /* ranks */
     Model_way way;
     Refs route;
+    Ref next_queued;
     double left;               /* bytes, as of `since` */
     double rate, since;        /* the rate is 0 until the links have been shared */
     uint64_t reached, settled; /* the numbers of sharings */

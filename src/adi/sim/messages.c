@@ -138,9 +138,24 @@ static Message *dispatch(int peer, MPID_Packet packet, const MPIU_Buffer *buffer
     return message;
 }
 
+/* A rank that only sends would run ahead without limit, and fill the arena. */
+static void let_receivers_run(size_t bytes)
+{
+    const size_t most_held = 16 << 20;
+    static size_t held;
+    static double as_of;
+    held = (as_of == world->now ? held : 0) + sizeof(Message) + bytes;
+    as_of = world->now;
+    if (held > most_held && !is_taking_news) {
+        held = 0;
+        MPID_simulated_catch_up();
+    }
+}
+
 void MPID_simulated_send(MPID_Request *request, int peer, MPID_Envelope envelope,
                          const MPIU_Buffer *buffer, Model_call call, Model_way way)
 {
+    let_receivers_run(buffer->bytes);
     clock_enter();
     MPID_Packet packet = {
         .kind = MPID_PACKET_REQUEST, .envelope = envelope, .bytes = buffer->bytes};
@@ -167,6 +182,7 @@ void simulation_call(int peer, MPID_Call call, const MPIU_Buffer *data)
                           .bytes = call.amount,
                           .send_ticket = call.numbers[0],
                           .recv_ticket = call.numbers[1]};
+    let_receivers_run(data->bytes);
     clock_enter();
     dispatch(peer, packet, data, MODEL_ISEND, MODEL_NETWORK);
     clock_leave();

@@ -61,6 +61,7 @@ MPI_Offset io_shared_add(Io_file *file, MPI_Offset etypes)
     static unsigned calls; /* keeps apart the answers to different threads */
     const MPIR_Comm *comm = file->comm;
     if (comm->rank == 0) {
+        MPID_catch_up();
         MPID_poll(); /* the others' turn */
         return add(file, etypes);
     }
