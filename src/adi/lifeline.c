@@ -18,8 +18,7 @@
 #include <utlist.h>
 
 enum {
-    /* The other job may fail right after a disconnect that this process has yet to return from. */
-    GRACE_MS = 500,
+    LOOK_MS = 100, /* between looks at a cut line, and before the first: the cause is told first */
     SECONDS_TO_TELL_OF_ABORT = 2
 };
 
@@ -51,6 +50,7 @@ typedef struct Watcher {
 /* Guards the lifelines. Only holders of the library's lock add or remove one. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static Lifeline *lifelines;
+static int disconnects; /* under way */
 
 static MPIU_Door door;
 static pthread_t thread;
@@ -123,17 +123,20 @@ static Lifeline *find(uint64_t job)
     return lifeline;
 }
 
-/* Gives the milliseconds until the next look, or -1. */
+/* Gives the milliseconds until the next look, or -1. The other job may have failed right after a
+ * disconnect that this process has yet to return from. */
 static int look_at_cut_lines(void)
 {
     int next_look = -1;
     pthread_mutex_lock(&mutex);
+    int64_t grace =
+        disconnects ? MPIR_cvar.connect_time * MPIU_SECOND : (int64_t)LOOK_MS * MPIU_MILLISECOND;
     for (Lifeline *each = lifelines; each; each = each->next) {
         if (!each->cut_at || !each->connections)
             continue;
-        if (MPIU_now() - each->cut_at >= (int64_t)GRACE_MS * MPIU_MILLISECOND)
+        if (MPIU_now() - each->cut_at >= grace)
             follow(each, "failed", 1);
-        next_look = GRACE_MS / 10;
+        next_look = LOOK_MS;
     }
     pthread_mutex_unlock(&mutex);
     return next_look;
@@ -365,5 +368,12 @@ void lifeline_count_connection(Lifeline *lifeline, int change)
 {
     pthread_mutex_lock(&mutex);
     lifeline->connections += change;
+    pthread_mutex_unlock(&mutex);
+}
+
+void MPID_count_disconnect(int change)
+{
+    pthread_mutex_lock(&mutex);
+    disconnects += change;
     pthread_mutex_unlock(&mutex);
 }

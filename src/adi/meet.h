@@ -34,6 +34,10 @@ void MPID_peer_release(int peer);
  * of that job ends this one. */
 void MPID_peer_count_connection(int peer, int change);
 
+/* Brackets a disconnect, during which such a failure may be of a job that is no longer connected.
+ */
+void MPID_count_disconnect(int change);
+
 /* Tells the connected jobs that this one is ending with that status. Needs no lock. */
 void MPID_abort_connected_jobs(int exit_status);
 

@@ -100,6 +100,13 @@ static void record_status(int status)
         outcome.status = status;
 }
 
+/* A job that follows a failed one can only give the plain status, and may be quicker to give it. */
+static void on_offspring_failed(int status)
+{
+    if (outcome.status <= STATUS_FAILED)
+        outcome.status = status;
+}
+
 static void end_job(int status)
 {
     static Timer termination = {.expired = terminate_ranks};
@@ -293,7 +300,7 @@ int controller_run(Job *given_job)
                                   .standstill = deadlock_take_record,
                                   .failed = on_failed,
                                   .host_failed = on_host_failed,
-                                  .offspring_failed = record_status,
+                                  .offspring_failed = on_offspring_failed,
                                   .ended = on_ended,
                                   .finished = on_finished};
     static Timer time_limit = {.expired = run_out_of_time};

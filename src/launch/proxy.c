@@ -195,8 +195,7 @@ static void take_end_of_other(pid_t child, int status)
     if (parent < 0)
         return;
     if (status)
-        uplink->offspring_failed(WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status)
-                                                     : WEXITSTATUS(status));
+        uplink->offspring_failed(WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_FAILED);
     if (ranks[local_rank_of[parent]].awaits_offspring)
         report_end(&ranks[local_rank_of[parent]]);
 }

@@ -33,6 +33,7 @@ typedef struct __attribute__((aligned(MPIU_CACHE_LINE))) MPIR_Comm {
 
     bool is_inter;
     bool is_low_group;                /* true in exactly one group of an intercommunicator */
+    bool is_connected;                /* it spans jobs, and has not been disconnected */
     MPIR_Group *group, *remote_group; /* the same in an intracommunicator */
     struct MPIR_Errhandler *errhandler;
     int answers_to; /* the handle that the handler gets: this one's, or that of its file */

@@ -17,8 +17,12 @@ MPIR_Comm MPIR_comm_self = {
 
 MPIR_Comm *MPIR_comm_parent;
 
-void comm_count_connections(const MPIR_Comm *comm, int change)
+void comm_set_connected(MPIR_Comm *comm, bool is_connected)
 {
+    int change = is_connected - comm->is_connected;
+    if (!change)
+        return;
+    comm->is_connected = is_connected;
     for (int rank = 0; rank < comm->size; rank++)
         MPID_peer_count_connection(MPIR_Group_peer(comm->group, rank), change);
     for (int rank = 0; comm->is_inter && rank < comm->remote_size; rank++)
@@ -47,8 +51,9 @@ static void set_up(MPIR_Comm *comm, MPIR_Group *group, MPIR_Group *remote_group,
     comm->hints = NULL;
     comm->prev = NULL;
     comm->name[0] = '\0';
+    comm->is_connected = false;
     if (unlikely(MPIR_Comm_spans_jobs(comm)))
-        comm_count_connections(comm, +1);
+        comm_set_connected(comm, true);
 }
 
 static int allocate(MPIR_Group *group, MPIR_Group *remote_group, uint64_t context,

@@ -24,8 +24,8 @@ void MPIR_Comm_delete_internal(MPIR_Comm *comm)
         MPIR_Info_release(comm->hints);
     MPIR_Topology_release(comm->topology);
     MPIR_Errhandler_release(comm->errhandler);
-    if (unlikely(MPIR_Comm_spans_jobs(comm)))
-        comm_count_connections(comm, -1);
+    if (unlikely(comm->is_connected))
+        comm_set_connected(comm, false);
     MPIR_Group_release(comm->remote_group);
     MPIR_Group_release(comm->group);
 
@@ -99,7 +99,12 @@ int MPIR_Comm_disconnect(MPIR_Comm *comm)
 {
     MPIR_TRY(strip(comm));
     settle(comm); /* the binding holds what it frees */
-    MPIR_TRY(MPIR_Barrier(comm));
+    MPID_count_disconnect(+1);
+    int err = MPIR_Barrier(comm);
+    if (!err)
+        comm_set_connected(comm, false);
+    MPID_count_disconnect(-1);
+    MPIR_TRY(err);
     MPIR_Comm_release(comm);
     return MPI_SUCCESS;
 }

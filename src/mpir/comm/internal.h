@@ -25,8 +25,8 @@ int comm_new_inter(MPIR_Group *group, uint64_t context, MPIR_Group *remote_group
 /* With the groups and the error handler of `comm`. */
 int comm_new_like(const MPIR_Comm *comm, uint64_t context, MPIR_Comm **out);
 
-/* Tells the device of a new communicator's guests, or of an ending one's. */
-void comm_count_connections(const MPIR_Comm *comm, int change);
+/* Tells the device whether the communicator ties this job's fate to its guests'. */
+void comm_set_connected(MPIR_Comm *comm, bool is_connected);
 
 /* ---- free.c */
 
