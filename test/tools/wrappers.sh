@@ -87,6 +87,9 @@ output_has "Hello from rank 0 of 2 on "
 output_has "Hello from rank 1 of 2 on "
 run 0 ldd ./hello
 output_has "libmpi.so.12 => $moved/"
+for tool in mpicalibrate mpiinfo mpitune; do
+    run 0 "$moved/bin/$tool" --help
+done
 
 [[ -e $moved/bin/mpifort ]] || exit 0
 prints other env MPICH_F90=other OMPI_FC=third "$moved/bin/mpif90" --showme:command

@@ -1,10 +1,11 @@
 # Manual pages. A tool's page quotes its help, so that the two cannot disagree.
 TOOL_PAGES = src/tools/man/mpicc.1 src/tools/man/mpiexec.1 src/tools/man/mpiinfo.1 \
-	src/tools/man/mpitune.1
+	src/tools/man/mpicalibrate.1 src/tools/man/mpitune.1
 nodist_man1_MANS = $(TOOL_PAGES)
 CLEANFILES += $(TOOL_PAGES)
 EXTRA_DIST += $(TOOL_PAGES:=.in)
 
+src/tools/man/mpicalibrate.1: src/calibrate/mpicalibrate
 src/tools/man/mpicc.1: src/tools/mpicc
 src/tools/man/mpiexec.1: src/launch/mpiexec
 src/tools/man/mpiinfo.1: src/tools/mpiinfo
