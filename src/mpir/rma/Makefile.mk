@@ -6,7 +6,6 @@ libcore_la_SOURCES += src/mpir/win.h \
 	src/mpir/rma/lock.c \
 	src/mpir/rma/origin.c \
 	src/mpir/rma/segment.c \
-	src/mpir/rma/stripes.c \
 	src/mpir/rma/sync.c \
 	src/mpir/rma/target.c \
 	src/mpir/rma/window.c

@@ -48,8 +48,8 @@ static int place(const MPIR_Win *win, Target target, Rma_access *access)
     int64_t offset = (int64_t)(uintptr_t)target.disp, first;
     if (!is_dynamic && (__builtin_mul_overflow(target.disp, member->disp_unit, &offset) ||
                         __builtin_add_overflow(offset, type->true_lb, &first) ||
-                        !stripe_bounds(first, type->extent, type->true_extent, target.count,
-                                       &access->start, &access->end) ||
+                        !rma_bounds(first, type->extent, type->true_extent, target.count,
+                                    &access->start, &access->end) ||
                         access->end > member->size))
         return MPIR_Error(MPI_ERR_RMA_RANGE,
                           "%lld of %s at displacement %ld, in units of %zu bytes, do not lie "

@@ -1,6 +1,7 @@
 /* internal.h - what the files of this folder share. */
 #pragma once
 
+#include "mpir/datatype/strides.h"
 #include "mpir/win.h"
 
 /* A member's part of the node's segment. Processors fetch lines in pairs. */
@@ -63,31 +64,19 @@ typedef struct {
     const void *compare;
 } Rma_access;
 
-/* ---- stripes.c: how a call describes scattered memory. Offsets wrap around. */
-
-typedef struct {
-    uint64_t offset, stride, length, count;
-} Stripe;
-
-typedef struct {
-    MPIU_Layout layout;
-    const Stripe *stripes;
-} Striped;
-
-/* Describes up to `bytes` of a stream from `offset` on. `*count` is the room in `stripes`, then how
- * many were filled. Gives the bytes that they cover. */
-size_t stripes_describe(const MPIU_Buffer *buffer, size_t offset, size_t bytes, Stripe stripes[],
-                        size_t *count);
-
-/* The first `bytes` of what the stripes cover. It lives as long as `striped` and the stripes. */
-MPIU_Buffer stripes_buffer(Striped *striped, const Stripe stripes[], void *base, size_t bytes);
-
-/* The offsets that `count` runs of `length`, `stride` apart, lie between. False if they overflow or
+/* The offsets that `count` runs of `length`, `step` apart, lie between. False if they overflow or
  * are negative. */
-bool stripe_bounds(int64_t offset, int64_t stride, int64_t length, int64_t count, size_t *start,
-                   size_t *end);
+MPIU_INLINE bool rma_bounds(int64_t offset, int64_t step, int64_t length, int64_t count,
+                            size_t *start, size_t *end)
+{
+    int64_t reach, last;
+    return count > 0 && length > 0 && !__builtin_mul_overflow(count - 1, step, &reach) &&
+           !__builtin_add_overflow(offset, reach, &last) &&
+           !__builtin_add_overflow(MPIU_MIN(offset, last), 0, start) &&
+           !__builtin_add_overflow(MPIU_MAX(offset, last), length, end);
+}
 
-/* ---- Calls. Their data is some stripes, then the origin's bytes, then any to compare with.
+/* ---- Calls. Their data is some strides, then the origin's bytes, then any to compare with.
  *
  * Answers are plain messages on the window's communicator. One of the wrong size is a refusal. */
 
@@ -102,7 +91,7 @@ typedef union {
 /* What the numbers of a call mean */
 enum {
     RMA_ANSWER_TAG,  /* even; the data of a long put has the next one */
-    RMA_STRIPE_COUNT /* if 0, `amount` is the offset of the origin's bytes, else how many move */
+    RMA_STRIDE_COUNT /* if 0, `amount` is the offset of the origin's bytes, else how many move */
 };
 
 /* ---- origin.c */

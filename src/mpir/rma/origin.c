@@ -245,7 +245,7 @@ typedef struct {
     MPIR_Request *request;
     int peer;
     size_t room;  /* for a call's data */
-    char *staged; /* as much, if the calls have stripes */
+    char *staged; /* as much, if the calls have strides */
 } Errand;
 
 static unsigned slot_of(const MPIR_Datatype *type)
@@ -275,14 +275,14 @@ static void put_long(const Errand *errand)
     MPIR_Win *win = errand->win;
     const Rma_access *access = errand->access;
     MPIU_Buffer data = access->origin;
-    Stripe whole = {(uintptr_t)access->target.base, 0, data.bytes, 1};
+    MPIR_Stride whole = {(uintptr_t)access->target.base, data.bytes, 1, 0};
     Rma_order order = {.word = 0};
     order.verb = RMA_LONG_PUT;
 
     await_room();
     uint32_t tag = expect_receipt(win, access->rank);
     MPID_Call call = call_of(win, order, data.bytes, tag);
-    call.numbers[RMA_STRIPE_COUNT] = 1;
+    call.numbers[RMA_STRIDE_COUNT] = 1;
     MPID_call(errand->peer, call, &(MPIU_Buffer){(char *)&whole, sizeof whole, NULL}, true);
     Transfer *transfer = new_transfer(win, access->rank, errand->request, &data, 0, data.bytes);
     MPID_send_start(&transfer->device, errand->peer,
@@ -308,17 +308,17 @@ static size_t prepare_plain(const Errand *errand, size_t done, Slice *slice, MPI
     return bytes;
 }
 
-static size_t prepare_striped(const Errand *errand, size_t done, MPID_Call *call, MPIU_Buffer *data)
+static size_t prepare_strided(const Errand *errand, size_t done, MPID_Call *call, MPIU_Buffer *data)
 {
     const Rma_access *access = errand->access;
-    size_t half = errand->room / 2, count = half / sizeof(Stripe);
+    size_t half = errand->room / 2, count = half / sizeof(MPIR_Stride);
     size_t bytes = access->target.bytes - done;
     if (access->verb != RMA_GET)
         bytes = MPIU_MIN(bytes, half);
-    bytes = whole_units(
-        access, stripes_describe(&access->target, done, bytes, (Stripe *)errand->staged, &count));
+    bytes = whole_units(access, MPIR_buffer_strides(&access->target, done, bytes,
+                                                    (MPIR_Stride *)errand->staged, &count));
 
-    size_t used = count * sizeof(Stripe);
+    size_t used = count * sizeof(MPIR_Stride);
     if (done < access->origin.bytes) {
         size_t given = MPIU_MIN(bytes, access->origin.bytes - done);
         MPIU_buffer_read(&access->origin, done, given, errand->staged + used);
@@ -329,7 +329,7 @@ static size_t prepare_striped(const Errand *errand, size_t done, MPID_Call *call
         used += bytes;
     }
     call->amount = bytes;
-    call->numbers[RMA_STRIPE_COUNT] = (uint32_t)count;
+    call->numbers[RMA_STRIDE_COUNT] = (uint32_t)count;
     *data = MPIU_contiguous(errand->staged, used);
     return bytes;
 }
@@ -342,7 +342,7 @@ static void call_in_pieces(const Errand *errand)
         MPID_Call call = call_of(win, order_of(access), 0, 0);
         MPIU_Buffer data;
         Slice slice;
-        bytes = errand->staged ? prepare_striped(errand, done, &call, &data)
+        bytes = errand->staged ? prepare_strided(errand, done, &call, &data)
                                : prepare_plain(errand, done, &slice, &call, &data);
         if (access->result.bytes) {
             await_room();
@@ -358,10 +358,10 @@ static void call_in_pieces(const Errand *errand)
     win->states[access->rank] |= MPIR_WIN_DIRTY | MPIR_WIN_LISTED;
 }
 
-static void call_striped(Errand errand)
+static void call_strided(Errand errand)
 {
     /* Enough for any access to one piece that carries no more than an item. */
-    _Alignas(Stripe) char few[256];
+    _Alignas(MPIR_Stride) char few[256];
     const Rma_access *access = errand.access;
     bool is_small = !access->target.layout &&
                     (access->verb == RMA_GET || access->target.bytes <= sizeof few / 4);
@@ -400,7 +400,7 @@ int origin_start(MPIR_Win *win, const Rma_access *access, MPIR_Request **request
     else if (!target->layout && access->origin.bytes == target->bytes && !access->compare)
         call_in_pieces(&errand);
     else
-        call_striped(errand);
+        call_strided(errand);
     if (errand.request)
         finish_part(errand.request);
     return MPI_SUCCESS;

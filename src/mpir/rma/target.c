@@ -20,7 +20,7 @@ typedef struct {
     MPID_Request device;
     Caller caller;
     bool refused;
-    Striped striped;
+    MPIR_Strided strided;
     _Alignas(max_align_t) char kept[];
 } Chore;
 
@@ -61,31 +61,31 @@ static void send_receipt(Caller caller)
 
 /* ---- Reading an access */
 
-static bool is_in_window(const MPIR_Win *win, Stripe stripe, size_t *start, size_t *end)
+static bool is_in_window(const MPIR_Win *win, MPIR_Stride stride, size_t *start, size_t *end)
 {
-    if (!stripe_bounds((int64_t)stripe.offset, (int64_t)stripe.stride, (int64_t)stripe.length,
-                       (int64_t)stripe.count, start, end))
+    if (!rma_bounds((int64_t)stride.offset, stride.step, (int64_t)stride.length,
+                    (int64_t)stride.count, start, end))
         return false;
     if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
         return *end <= (size_t)win->own_size;
     if (attached_covers(win, *start, *end))
         return true;
-    for (; stripe.count; stripe.count--, stripe.offset += stripe.stride)
-        if (!attached_covers(win, stripe.offset, stripe.offset + stripe.length))
+    for (; stride.count; stride.count--, stride.offset += (size_t)stride.step)
+        if (!attached_covers(win, stride.offset, stride.offset + stride.length))
             return false;
     return true;
 }
 
-/* Whether the stripes lie in the window and cover the access. Notes their bounds. */
-static bool check_stripes(const MPIR_Win *win, const Stripe stripes[], size_t count,
+/* Whether the strides lie in the window and cover the access. Notes their bounds. */
+static bool check_strides(const MPIR_Win *win, const MPIR_Stride strides[], size_t count,
                           Rma_access *access)
 {
     size_t covered = 0, start, end, bytes;
     access->start = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
-        if (__builtin_mul_overflow(stripes[i].length, stripes[i].count, &bytes) ||
+        if (__builtin_mul_overflow(strides[i].length, strides[i].count, &bytes) ||
             __builtin_add_overflow(covered, bytes, &covered) ||
-            !is_in_window(win, stripes[i], &start, &end))
+            !is_in_window(win, strides[i], &start, &end))
             return false;
         access->start = MPIU_MIN(access->start, start);
         access->end = MPIU_MAX(access->end, end);
@@ -151,11 +151,12 @@ static void refuse(Caller caller, Rma_verb verb)
         answer_briefly(caller, true);
 }
 
-static void serve_get(Caller caller, const Stripe stripes[], size_t count, size_t bytes)
+static void serve_get(Caller caller, const MPIR_Stride strides[], size_t count, size_t bytes)
 {
-    Chore *chore = new_chore(caller, count * sizeof *stripes);
-    memcpy(chore->kept, stripes, count * sizeof *stripes);
-    answer(chore, stripes_buffer(&chore->striped, (Stripe *)chore->kept, caller.win->base, bytes));
+    Chore *chore = new_chore(caller, count * sizeof *strides);
+    memcpy(chore->kept, strides, count * sizeof *strides);
+    answer(chore, MPIR_strided_buffer(&chore->strided, (MPIR_Stride *)chore->kept, bytes,
+                                      caller.win->base, 0));
 }
 
 static void serve_update(Caller caller, Rma_access *access)
@@ -172,25 +173,26 @@ static void serve_update(Caller caller, Rma_access *access)
 static bool serve_access(Caller caller, Rma_order order, const MPID_Call *call, MPIU_Buffer data)
 {
     MPIR_Win *win = caller.win;
-    Stripe whole = {call->amount, 0, data.bytes, 1};
-    size_t listed = call->numbers[RMA_STRIPE_COUNT], count = listed ? listed : 1;
-    if (listed > data.bytes / sizeof(Stripe))
+    MPIR_Stride whole = {(size_t)call->amount, data.bytes, 1, 0};
+    size_t listed = call->numbers[RMA_STRIDE_COUNT], count = listed ? listed : 1;
+    if (listed > data.bytes / sizeof(MPIR_Stride))
         return false;
-    const Stripe *stripes = listed ? (const Stripe *)data.base : &whole;
-    size_t bytes = listed ? (size_t)call->amount : data.bytes, skipped = listed * sizeof(Stripe);
+    const MPIR_Stride *strides = listed ? (const MPIR_Stride *)data.base : &whole;
+    size_t bytes = listed ? (size_t)call->amount : data.bytes,
+           skipped = listed * sizeof(MPIR_Stride);
     Rma_access access = {order.verb, win->comm->rank, .target.bytes = bytes,
                          .origin = MPIU_contiguous(data.base + skipped, data.bytes - skipped)};
-    if (!check_stripes(win, stripes, count, &access))
+    if (!check_strides(win, strides, count, &access))
         return false;
 
-    Striped striped;
-    access.target = stripes_buffer(&striped, stripes, win->base, bytes);
+    MPIR_Strided strided;
+    access.target = MPIR_strided_buffer(&strided, strides, bytes, win->base, 0);
     if (access.verb == RMA_PUT && access.origin.bytes == bytes)
         MPIU_buffer_write(&access.target, 0, bytes, access.origin.base);
     else if (access.verb == RMA_LONG_PUT && !access.target.layout)
         receive_long_put(caller, access.target);
     else if (access.verb == RMA_GET)
-        serve_get(caller, stripes, count, bytes);
+        serve_get(caller, strides, count, bytes);
     else if (access.verb != RMA_PUT && access.verb != RMA_LONG_PUT && read_update(order, &access))
         serve_update(caller, &access);
     else
