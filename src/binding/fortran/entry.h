@@ -163,6 +163,10 @@ enum {
     MPIF_MOST_DIMS = 15
 };
 
+typedef struct {
+    ptrdiff_t stride, lower, upper;
+} MPIF_Dim;
+
 /* As gfortran has described arrays since version 8. A scalar has neither `span` nor `dims`. */
 typedef struct {
     char *base;
@@ -170,10 +174,8 @@ typedef struct {
     int version;
     signed char rank, type;
     short attribute;
-    ptrdiff_t span; /* the bytes in a stride of 1 */
-    struct {
-        ptrdiff_t stride, lower, upper;
-    } dims[MPIF_MOST_DIMS]; /* only `rank` of them exist */
+    ptrdiff_t span;                /* the bytes in a stride of 1 */
+    MPIF_Dim dims[MPIF_MOST_DIMS]; /* only `rank` of them exist */
 } MPIF_Array;
 
 /* Fills in `array` from a CFI_cdesc_t, and returns it. */

@@ -22,27 +22,33 @@ typedef struct {
     } dims[];
 } C_array;
 
+/* Strides count elements where they can, as a tool in Fortran may expect, and else bytes. */
+static MPIU_NOINLINE MPIF_Array *convert_dims(const C_array *c, MPIF_Array *array)
+{
+    for (int i = 0; i < c->rank; i++)
+        if (!array->span || c->dims[i].stride % array->span)
+            array->span = 1;
+    for (int i = 0; i < c->rank; i++)
+        array->dims[i] = (MPIF_Dim){c->dims[i].stride / array->span, 0, c->dims[i].length - 1};
+    return array;
+}
+
 MPIF_Array *MPIF_from_c(const void *descriptor, MPIF_Array *array)
 {
     /* The two number the four numeric types alike, but not strings and structures. */
     static const signed char types[16] = {5, 1, 2, 3, 4, 6, 5, 5, 5, [15] = 5};
     const C_array *c = descriptor;
-    ptrdiff_t span = c->element_bytes ? (ptrdiff_t)c->element_bytes : 1;
-    for (int i = 0; i < c->rank; i++)
-        if (c->dims[i].stride != span && c->dims[i].stride % span)
-            span = 1;
-
     array->base = c->base;
     array->element_bytes = c->element_bytes;
+    array->span = (ptrdiff_t)c->element_bytes;
     array->offset = array->version = array->attribute = 0;
     array->rank = c->rank;
     array->type = types[c->type & 15];
-    array->span = span;
-    for (int i = 0; i < c->rank; i++) {
-        array->dims[i].stride = c->dims[i].stride == span ? 1 : c->dims[i].stride / span;
-        array->dims[i].lower = 0;
-        array->dims[i].upper = c->dims[i].length - 1;
-    }
+    if (c->rank == 0)
+        return array;
+    if (c->rank > 1 || c->dims[0].stride != array->span)
+        return convert_dims(c, array);
+    array->dims[0] = (MPIF_Dim){1, 0, c->dims[0].length - 1};
     return array;
 }
 
