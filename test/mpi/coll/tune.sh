@@ -27,7 +27,7 @@ printf 'bandwidth = 1e9\ntorus = 5\nasync-small-thresh = 4096' >machine
 predicts 3.00 torus -n 5 -c alltoall -s 984
 
 # Thousands of ranks, whose nodes do not all do the same: one item cannot be halved.
-echo 'latency = 10e-6' >wide
+printf 'latency = 10e-6\nasync-small-thresh = 4096' >wide
 run 0 "$mpitune" -a -m wide -n 2K -c allreduce -s 8
 grep -Eq '^ +mpich-halving 16 +60.00$' <<<"$output" || fail "3 levels up and 3 down: $output"
 
