@@ -119,7 +119,7 @@ static MPIU_COLD void take_timed_turn(MPID_Waiter *waiter)
 {
     double began = wait_clock();
     take_turn(waiter);
-    if (waiter->idle_turns)
+    if (waiter->idle_turns || waiter->idle_since) /* the count of turns wraps */
         seconds_waited += wait_clock() - began;
 }
 

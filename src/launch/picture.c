@@ -331,9 +331,11 @@ char *picture_draw(const Job *given_job, const MPIU_Standstill given_records[])
     job = given_job;
     records = given_records;
     lookup_time = LOOKUP_MS;
-    bool some_wait = false;
-    for (int rank = 0; rank < job->size; rank++)
+    bool some_wait = false, is_checked = false;
+    for (int rank = 0; rank < job->size; rank++) {
         some_wait |= records[rank].state == MPIU_RANK_WAITS;
+        is_checked |= records[rank].is_checked != 0;
+    }
     if (!some_wait)
         return NULL;
 
@@ -345,6 +347,10 @@ char *picture_draw(const Job *given_job, const MPIU_Standstill given_records[])
     print_mismatches();
     print_overtaken();
     print_cycle();
+    if (is_checked)
+        fputs("\n  With --check, sends wait for their receives and collectives for all ranks: a "
+              "program that needs buffering is not portable",
+              out);
     fclose(out);
     for (char *c = text; *c; c++) /* names come from the program, and go to a terminal */
         if (((unsigned char)*c < ' ' && *c != '\n') || *c == '\x7f')

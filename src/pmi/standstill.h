@@ -50,8 +50,9 @@ typedef struct {
     int32_t patience; /* seconds before a doubtful standstill is reported */
     uint8_t state, doubts, action;
     uint8_t is_settled; /* the proxy's: all ranks of the host stood still together */
+    uint8_t is_checked; /* DCMF_CHECK */
 
-    char call[48];
+    char call[47];
     char file[256];   /* the program or library that made the call */
     uint64_t address; /* within that */
 

@@ -4,6 +4,7 @@
  */
 #include "mpir/diagnose/internal.h"
 #include "pmi/pmi.h"
+#include "util/settings.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -291,6 +292,7 @@ static void list_passed_collectives(void)
 static void describe(const MPID_Waiter *waiter, MPIU_Standstill *record)
 {
     story = (__typeof__(story)){.waiter = waiter, .record = record, .is_free = find_free_slots()};
+    record->is_checked = MPIR_cvar.check != 0;
     say_waits();
     if (story.in_collective)
         collective_describe(story.in_collective, false, record);
