@@ -24,7 +24,7 @@ typedef struct {
     uint64_t key;
     MPIR_Settings settings;
     uint64_t torus, complaints; /* digests */
-    bool is_simulated;
+    uint64_t is_simulated;      /* so wide that no unset padding is sent */
 } Terms;
 
 /* What each rank tells of itself. */
