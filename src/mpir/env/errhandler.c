@@ -2,7 +2,6 @@
 #include "mpir/errhandler.h"
 
 #include "adi/lock.h"
-#include "mpir/diagnose.h"
 #include "mpir/file.h"
 #include "mpir/runtime.h"
 #include "mpir/session.h"
@@ -41,7 +40,6 @@ static _Noreturn void end_job(const char *call, int code)
     int error_class = MPIR_error_describe(code, cause);
     fflush(stdout);
     fprintf(stderr, "Meridian MPI: %s%s: %s\n", rank, call, cause);
-    MPIR_diagnose_abort();
     MPIR_Abort(NULL, error_class);
 }
 

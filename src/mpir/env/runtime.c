@@ -188,5 +188,6 @@ int MPIR_Abort(MPIR_Comm *comm MPIU_UNUSED, int errorcode)
     fflush(stdout);
     fflush(stderr);
     MPID_abort_connected_jobs(MPIU_wire_exit_status(errorcode));
+    MPIR_diagnose_abort();
     MPIU_pmi_abort(errorcode);
 }
