@@ -2,7 +2,6 @@
  */
 #include "mpir/io/internal.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 static int check_mode(const Io_file *file, int how)
@@ -61,12 +60,14 @@ static int conclude(Io_access *access, size_t *bytes)
     return err;
 }
 
-static void finish(MPID_Task *task)
+static void release_caller(MPID_Task *task)
+{
+    MPIU_CONTAINER(task, Io_access, finish)->finished = true;
+}
+
+static void complete_request(MPID_Task *task)
 {
     Io_access *access = MPIU_CONTAINER(task, Io_access, finish);
-    access->finished = true;
-    if (!access->request)
-        return;
     int err = conclude(access, &access->request->device.bytes);
     access->file->pending--;
     MPIR_Request_complete(access->request, err);
@@ -82,7 +83,7 @@ static int prepare(Io_access *access, MPIR_IO_PARAMETERS)
                           count,
                           type,
                           .job = {transfer, &access->finish},
-                          .finish = {finish}};
+                          .finish = {.run = release_caller}};
     MPIR_Datatype_hold(type);
     int err = stage(access, how);
     if (err)
@@ -103,7 +104,7 @@ static void launch(Io_access *access, int how)
     }
     io_job_run(file, &access->job, access->request ? access->memory.bytes : 0);
     if (!access->job.pending)
-        finish(&access->finish);
+        access->finish.run(&access->finish);
 }
 
 int MPIR_File_access(MPIR_IO_PARAMETERS, MPI_Status *status)
@@ -139,14 +140,16 @@ int MPIR_File_start(MPIR_IO_PARAMETERS, MPIR_Request **out)
     static const MPIR_Request_ops ops = {.cancel = cancel, .report = report};
     MPIR_Request *request;
     Io_access *access = malloc(sizeof *access);
-    int err = access ? MPIR_Request_create(fh->comm, &ops, NULL, &request)
-                     : io_error(ENOMEM, "access", fh->open->path);
+    if (!access)
+        return MPIR_Request_exhausted();
+    int err = MPIR_Request_create(fh->comm, &ops, NULL, &request);
     if (err) {
         free(access);
         return err;
     }
     err = prepare(access, how, fh, offset, buf, count, type);
     access->request = request;
+    access->finish.run = complete_request;
     fh->open->pending++;
     launch(access, how);
     if (err)

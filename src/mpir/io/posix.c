@@ -140,7 +140,7 @@ static bool prepare_sieve(Io_mover *mover, const MPIR_Stride strides[], size_t c
         runs += strides[i].count;
     }
     size_t call_bytes = mover->file->system == IO_LOCAL ? LOCAL_CALL_BYTES : REMOTE_CALL_BYTES;
-    if (runs == 1 || span / runs > call_bytes || !may_sieve(mover))
+    if (runs <= 1 || span / runs > call_bytes || !may_sieve(mover))
         return false;
     if (span > mover->sieve_bytes) {
         free(mover->sieve);
