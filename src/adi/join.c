@@ -76,7 +76,7 @@ static int complain(const Terms *terms)
 static int offer_terms(void)
 {
     Terms terms = {0, MPIR_cvar, MPIU_torus_digest(&MPID_torus), MPIU_hash_text(complaints),
-                   MPID_simulated};
+                   MPID_simulated != NULL};
     if (getrandom(&terms.key, sizeof terms.key, 0) != sizeof terms.key)
         return MPIR_Error(MPI_ERR_OTHER, "cannot draw a key for the job: %s", strerror(errno));
     return MPIU_pmi_put("terms", &terms, sizeof terms);
