@@ -1,6 +1,7 @@
 /* lockbox.c - the pool of drawers, and waiting for another member of a lockbox. */
 #include "adi/adi.h"
 #include "adi/node.h"
+#include "adi/sim/clock.h"
 #include "adi/sim/simulation.h"
 #include "adi/wait.h"
 
@@ -72,23 +73,34 @@ void MPID_lockbox_close(MPID_Lockbox *box)
 
 /* ---- Waiting */
 
-/* No other rank has run since the post, so it can be taken back until its time has come. */
-static void delay_post(MPID_Lockbox *box, _Atomic uint64_t *word)
+static void wake_sleepers(const MPID_Lockbox *box)
 {
-    uint64_t post = atomic_exchange(word, 0);
-    simulation_post(MPIU_MAX(box->slab_bytes, sizeof post));
-    box->slab_bytes = 0;
-    *word = post;
-}
-
-void lockbox_wake(const MPID_Lockbox *box, _Atomic uint64_t *word)
-{
-    if (MPID_simulated && word != &box->own->finished)
-        delay_post((MPID_Lockbox *)box, word);
     uint64_t sleepers = atomic_exchange(&box->own->sleepers, no_sleepers());
     for (int seat = 0; seat < box->size; seat++)
         if (sleepers >> seat % SLEEPER_BITS & 1)
             doorbell_ring(box->members[seat].doorbell);
+}
+
+/* No other rank has run since a post, so it can be taken back until its time has come. */
+static void announce_simulated(MPID_Lockbox *box, _Atomic uint64_t *word)
+{
+    clock_enter();
+    if (word != &box->own->finished) {
+        uint64_t post = atomic_exchange(word, 0);
+        simulation_post(MPIU_MAX(box->slab_bytes, sizeof post));
+        box->slab_bytes = 0;
+        *word = post;
+    }
+    wake_sleepers(box);
+    clock_leave();
+}
+
+void lockbox_wake(const MPID_Lockbox *box, _Atomic uint64_t *word)
+{
+    if (MPID_simulated)
+        announce_simulated((MPID_Lockbox *)box, word);
+    else
+        wake_sleepers(box);
 }
 
 void lockbox_subscribe(const MPID_Lockbox *box, int seat)

@@ -173,12 +173,10 @@ void simulation_post(size_t bytes)
 {
     const Model_machine *machine = MPID_simulated;
     Model_message cost = model_message(machine, MODEL_NODE, 0, (double)bytes, MODEL_SEND);
-    clock_enter();
     /* Where computation counts, the copies in and out are timed as they run. */
     clock_spend(SPENT_OVERHEAD,
                 machine->compute_scale != 0 ? cost.latency : model_message_time(cost));
     catch_up();
-    clock_leave();
 }
 
 /* ---- Loops. One whose calls cost nothing would never end, so after a while it counts as a wait.

@@ -51,5 +51,5 @@ bool simulation_ring(uint32_t armed);
 
 void simulation_poll_missed(void);
 
-/* Lets the time pass that a lockbox's post takes to reach its readers. */
+/* Lets the time pass that a lockbox's post takes to reach its readers. After clock_enter. */
 void simulation_post(size_t bytes);
