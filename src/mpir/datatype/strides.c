@@ -61,7 +61,8 @@ MPIU_Buffer MPIR_strided_buffer(MPIR_Strided *state, const MPIR_Stride strides[]
                                 char *memory, size_t first)
 {
     if (bytes <= strides->length)
-        return MPIU_contiguous(memory + (bytes ? strides->offset - first : 0), bytes);
+        return MPIU_contiguous((char *)((uintptr_t)memory + (bytes ? strides->offset - first : 0)),
+                               bytes);
     *state = (MPIR_Strided){{pack, unpack}, .strides = strides};
     return (MPIU_Buffer){(char *)((uintptr_t)memory - first), bytes, &state->layout};
 }
