@@ -20,9 +20,9 @@ from rows import Row, Shape
 DEFAULT = "default"
 # One job forces the first keyword of every collective, the next job the second, and so on.
 KEYWORDS = {
-    "barrier": ["mpich", "binom", "gi"],
+    "barrier": ["mpich", "binom", "gi", "rect", "ccmi"],
     "bcast": ["mpich", "binom", "tree", "rect"],
-    "reduce": ["mpich", "binom", "tree", "rect", "ring", "ccmi"],
+    "reduce": ["mpich", "binom", "tree", "rect", "ring", "ccmi", "allreduce"],
     "allreduce": ["mpich", "binom", "tree", "rect", "ring", "ccmi", "pipe"],
     "allgather": ["mpich", "alltoall", "bcast", "allreduce"],
     "alltoall": ["mpich", "torus"],
@@ -51,7 +51,7 @@ def compare(row: Row, jobs: list[Server], options: argparse.Namespace) -> None:
     medians = {name: statistics.median(turns[1:]) * 1e6 for name, turns in times.items()}
     best = min(time for name, time in medians.items() if name != DEFAULT)
     print(f"{row.name:<18}{medians[DEFAULT] / best:5.2f} ",
-          *(f" {name} {time:.1f}" for name, time in medians.items()), flush=True)
+          *(f" {name} {time:.4g}" for name, time in medians.items()), flush=True)
 
 
 def main() -> None:

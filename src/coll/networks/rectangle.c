@@ -158,6 +158,11 @@ static Coll_work work_of(const Coll_problem *problem, Wiring wiring)
     }
     Coll_work near = route_stage_work(problem, WIRED_IN_LEVELS, layout->places, 2, segment);
     double pass = coll_cost_in_node(problem, near) + coll_cost_between_nodes(problem, far);
+    /* Whatever the root, it keeps to the same few connections, whose buffers stay in the caches
+     * that a crowd shares. */
+    if (problem->shape.crowded && problem->kind == COLL_REDUCE && problem->bytes > COLL_SEGMENT &&
+        problem->bytes <= COLL_FAR_SEGMENT)
+        pass *= 0.7;
     return (Coll_work){.nanoseconds = route_passes(problem) * pass};
 }
 
