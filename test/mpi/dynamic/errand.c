@@ -62,10 +62,12 @@ static int number(const char *word)
 static char **spawn(char **words, MPI_Info info)
 {
     char **end = words;
-    while (strcmp(*end, "end") != 0)
+    while (*end && strcmp(*end, "end") != 0)
         end++;
+    EXPECT(*end && end > words);
+    int processes = number(*words);
     *end = NULL;
-    MPI_Comm_spawn(self_path, words + 1, number(*words), info, 0, MPI_COMM_WORLD, &other,
+    MPI_Comm_spawn(self_path, words + 1, processes, info, 0, MPI_COMM_WORLD, &other,
                    MPI_ERRCODES_IGNORE);
     return end;
 }

@@ -26,15 +26,16 @@ static void test_refusals(void)
 
     /* A mistyped secret is refused, and the port goes on to take the right one. */
     if (world_rank == 0) {
-        char mistyped[sizeof port], *digit = strcpy(mistyped, port);
+        char mistyped[sizeof port], *digit = memcpy(mistyped, port, sizeof port);
         for (int field = 0; field < 4; field++)
             digit = strchr(digit, '/') + 1;
         *digit = *digit == '0' ? '1' : '0';
         expect_message(MPI_Comm_connect(mistyped, MPI_INFO_NULL, 0, MPI_COMM_SELF, &inter),
                        MPI_ERR_PORT, "secret");
         EXPECT(inter == MPI_COMM_NULL);
-        EXPECT(!MPI_Comm_connect(strcat(strcpy(mistyped, port), "\r\n"), MPI_INFO_NULL, 0,
-                                 MPI_COMM_SELF, &inter));
+        char line[sizeof port + 2]; /* as read from a file */
+        snprintf(line, sizeof line, "%s\r\n", port);
+        EXPECT(!MPI_Comm_connect(line, MPI_INFO_NULL, 0, MPI_COMM_SELF, &inter));
     } else if (world_rank == 1) {
         EXPECT(!MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &inter));
         EXPECT(!MPI_Close_port(port));
