@@ -95,9 +95,8 @@ Coll_lockbox *lockbox_settle(Coll_lockbox **owner)
 {
     for (MPID_Waiter waiter = {0}; *owner && (*owner)->queue;)
         MPID_wait_turn(&waiter);
-    if (*owner && (*owner)->agreement)
-        lockbox_conclude(*owner);
-    return *owner;
+    Coll_lockbox *lockbox = *owner;
+    return lockbox && lockbox->agreement && !lockbox_conclude(lockbox) ? NULL : lockbox;
 }
 
 void lockbox_close(Coll_lockbox *lockbox)

@@ -267,7 +267,7 @@ void lockbox_enqueue(Coll_lockbox *lockbox, Lockbox_run *run)
         return;
     }
 
-    run->first_round = lockbox->box ? lockbox->box->round : 0;
+    run->first_round = lockbox->agreement ? 1 : lockbox->box->round;
     if (likely(!lockbox->agreement) && poll_steps(lockbox, run, POLLS)) {
         run->end(run, true);
         return;
