@@ -137,6 +137,11 @@ class Body:
                 lines.append(f"MPIB_TYPES({p.name}_);" if p.is_array else pointer)
         return lines
 
+    def clear_outputs(self) -> list[str]:
+        """Programs written for MPICH may look at a new communicator to see if its call failed."""
+        made = [p for p in self.parameters if p.direction == "out" and p.kind.c_type == "MPI_Comm"]
+        return [f"if ({p.name}) *{p.name} = MPI_COMM_NULL;" for p in made]
+
     def argument(self, p: Parameter) -> str:
         if converted(p):
             return f"{p.name}_.items" if p.is_array else "&" * (p.direction == "out") + f"{p.name}_"
@@ -187,7 +192,7 @@ class Body:
         return [*serve, "MPIR_TRY(code);", *outputs, "return MPI_SUCCESS;"]
 
     def lines(self) -> list[str]:
-        lines = self.locals()
+        lines = self.locals() + self.clear_outputs()
         # No communicator is valid unless MPI is running, so its lookup is check enough.
         comm = self.procedure.comm
         has_comm = comm and not comm.modifiers & {"optional", "unchecked"}

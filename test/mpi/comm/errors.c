@@ -159,6 +159,17 @@ static void topologies(void)
     expect_members(cart, every(0, 1, 4));
 }
 
+/* Whether the arguments' checks or the call itself finds the fault. */
+static void failed_calls_give_null(void)
+{
+    MPI_Comm made[3] = {WORLD, WORLD, WORLD};
+    EXPECT_CLASS(MPI_Cart_create(WORLD, 1, (int[]){5}, (int[]){0}, false, &made[0]), MPI_ERR_ARG);
+    EXPECT_CLASS(MPI_Comm_create(WORLD, MPI_GROUP_NULL, &made[1]), MPI_ERR_GROUP);
+    EXPECT_CLASS(MPI_Comm_dup(MPI_COMM_NULL, &made[2]), MPI_ERR_COMM);
+    for (int i = 0; i < LENGTH(made); i++)
+        EXPECT(made[i] == MPI_COMM_NULL);
+}
+
 int main(void)
 {
     start_mpi(MPI_THREAD_SINGLE);
@@ -170,6 +181,7 @@ int main(void)
     communicators();
     sessions();
     topologies();
+    failed_calls_give_null();
     MPI_Group_free(&world);
     return MPI_Finalize();
 }
