@@ -48,7 +48,7 @@ def ours(ranks: int, program: str, machine: Path | None = None) -> list[str]:
 
 
 def platform(keys: dict[str, str], hosts: int) -> str:
-    """Hosts on a switch, with the same links as ours. A route has two, so each has half the latency."""
+    """Hosts on a switch, with our links. A route has two, so each has half the latency."""
     duplex = keys.get("duplex-bandwidth")
     limiter = f'limiter_link="{duplex}Bps"' if duplex else ""
     return f"""<?xml version='1.0'?>
@@ -95,7 +95,8 @@ def accuracy(layout: str, rounds: int, machine: Path, has_simgrid: bool) -> None
     print(f"| {layout} | Real, ms (range) | Our error (range) | SimGrid's |\n|---|---|---|---|")
     for program, samples in rows.items():
         real_times, *all_errors = zip(*samples)
-        cells = [f"{statistics.median(real_times):.1f} ({min(real_times):.1f} to {max(real_times):.1f})"]
+        middle = statistics.median(real_times)
+        cells = [f"{middle:.1f} ({min(real_times):.1f} to {max(real_times):.1f})"]
         cells += [f"{statistics.median(each):+.0f}% ({min(each):+.0f} to {max(each):+.0f})"
                   for each in all_errors]
         print(f"| `{program}` | {' | '.join(cells)} |")
