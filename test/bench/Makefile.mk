@@ -1,6 +1,7 @@
 EXTRA_DIST += \
 	test/bench/bench.h test/bench/collectives.c test/bench/datatypes.c test/bench/main.c \
 	test/bench/files.c test/bench/payload.c test/bench/pt2pt.c test/bench/windows.c test/bench/spawn.c \
+	test/bench/forms.c test/bench/modes.c \
 	test/bench/bench.py test/bench/jobs.py test/bench/libraries.py test/bench/plots.py \
 	test/bench/results.py test/bench/rows.py test/bench/forced.py test/bench/install-peers
 

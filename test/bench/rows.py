@@ -71,6 +71,23 @@ def sweep(case: str) -> Section:
                    sweep=True)
 
 
+def collectives(names: list[str], sizes: list[int], form: str = "", prefix: str = "",
+                shape: Shape = PAIR) -> list[Row]:
+    return [Row(f"{prefix}{form}{'-' * bool(form)}{name}-{size_name(size)}", "collective",
+                f"{size},{name},{form}", 1, shape) for name in names for size in sizes]
+
+
+def ping_pongs(sizes: list[int], prefix: str = "", shape: Shape = PAIR) -> list[Row]:
+    ways = "ssend bsend persistent partitioned any test probe iprobe mprobe".split()
+    return [Row(f"{prefix}{way}-{size_name(size)}", "ping-pong", f"{size},{way}", 1, shape)
+            for way in ways for size in sizes]
+
+
+MOVES = [f"{name}{suffix}" for name, suffixes in (
+    ("bcast", ""), ("gather", "v"), ("scatter", "v"), ("allgather", "v"), ("alltoall", "vw"),
+    ("neighbor_allgather", "v"), ("neighbor_alltoall", "vw")) for suffix in ["", *suffixes]]
+EVERY = [*MOVES, *"reduce allreduce reduce_scatter reduce_scatter_block scan exscan".split()]
+UNTUNED = [24, 3000, 150000]
 LARGE = [200 * K, M, 24 * M]
 OTHER_LAYOUTS = ["blocks", "slab", "transpose", "triangle", "gather", "nested"]
 
@@ -143,6 +160,17 @@ SECTIONS = [
     Section("files", [
         *sized("write-all", [8, K, 4 * M], 1, "file-"),
         *sized("read-all", [8, K, 4 * M], 1, "file-"),
+    ], headline=False),
+    Section("modes", [
+        *ping_pongs(UNTUNED), *sized("sendrecv", UNTUNED, 1), *sized("sendrecv-replace", UNTUNED, 1),
+    ], headline=False),
+    Section("blocking", collectives(EVERY, UNTUNED), headline=False),
+    *(Section(form, collectives(["barrier"], [0], form) + collectives(EVERY, UNTUNED[::2], form),
+              headline=False) for form in ("nonblocking", "persistent")),
+    Section("strided", collectives(MOVES, [40000], "strided"), headline=False),
+    Section("every-crowded", collectives(EVERY, [24, 20000], "", "crowded-", CROWD), headline=False),
+    Section("every-tcp", [
+        *ping_pongs([24], "tcp-", APART), *collectives(EVERY, UNTUNED[::2], "", "tcp-", APART),
     ], headline=False),
     sweep("latency"),
     sweep("bandwidth"),
