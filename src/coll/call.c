@@ -34,7 +34,6 @@ int coll_solve(Coll_problem *problem, Coll_call *call, MPIR_Form form)
         return coll_out_of_memory();
     problem->shape = comm->coll->shape;
     problem->layout = comm->coll->layout;
-    uint64_t number = comm->coll->calls++;
     if (!form.request)
         comm->coll->latest = (Coll_arguments){problem->kind, problem->root, problem->bytes};
 
@@ -42,27 +41,17 @@ int coll_solve(Coll_problem *problem, Coll_call *call, MPIR_Form form)
     if (unlikely(!schedule))
         return coll_out_of_memory();
     comm->coll->last = schedule->protocol;
-    return coll_drive(call, schedule, number, form);
-}
-
-int coll_ask_for_lockbox(MPIR_Comm *comm, int tag, uint64_t number, MPIR_Form form)
-{
-    MPIR_Coll_state *state = comm->coll;
-    if (state->lockbox || number < state->lockbox_due ||
-        (form.request && state->lockbox_due != LOCKBOX_FIRST_TRY))
-        return MPI_SUCCESS;
-    state->lockbox_due = number + CALLS_BETWEEN_TRIES;
-    return lockbox_open(&state->lockbox, comm, tag, number, form);
+    return coll_drive(call, schedule, form);
 }
 
 int coll_run_busy(Coll_call *call, Coll_schedule *schedule, uint64_t number)
 {
     MPIR_Coll_state *state = call->comm->coll;
     int tag = coll_tag(schedule, MPIR_BLOCKING, number);
-    if (unlikely(!state->lockbox || state->lockbox->queue)) {
-        lockbox_settle(&state->lockbox);
-        coll_fail(call, coll_ask_for_lockbox(call->comm, tag, number, MPIR_BLOCKING));
-        bool has_lockbox = lockbox_settle(&state->lockbox);
+    if (unlikely(!state->lockbox)) {
+        state->lockbox_due = number + CALLS_BETWEEN_TRIES;
+        coll_fail(call, lockbox_open(&state->lockbox, call->comm, tag, number, MPIR_BLOCKING));
+        bool has_lockbox = state->lockbox && lockbox_conclude(state->lockbox);
         state->last = schedule->protocol;
         if (!has_lockbox)
             return coll_run_blocking(call, schedule, tag);
@@ -88,8 +77,10 @@ int MPIR_Get_coll_protocol(MPIR_Comm *comm, char *name, int length)
 
 void MPIR_Coll_state_free(MPIR_Comm *comm)
 {
-    if (comm->coll)
+    if (comm->coll) {
         lockbox_close(comm->coll->lockbox);
+        lockbox_close(comm->coll->requests_lockbox);
+    }
     free(comm->coll);
     comm->coll = NULL;
 }

@@ -13,14 +13,21 @@ typedef struct {
     size_t bytes;
 } Coll_arguments;
 
+/* Blocking calls and requests are numbered apart, and share no lockbox. The standard wants one
+ * order of both on all ranks, but other libraries do not, and programs have come to rely on that.
+ */
 typedef struct MPIR_Coll_state {
     Coll_shape shape;
     const Coll_layout *layout;        /* the group's */
-    uint64_t calls;                   /* of any form; starting a persistent one does not count */
+    uint64_t calls;                   /* blocking ones */
     const struct Coll_protocol *last; /* of the latest call; NULL before the first */
     Coll_lockbox *lockbox;            /* NULL until it is busy */
     uint64_t lockbox_due;             /* it asks for one after so many calls */
     Coll_arguments latest;            /* of the latest blocking call, for reports */
+
+    uint64_t requests;              /* starting a persistent one does not count */
+    Coll_lockbox *requests_lockbox; /* for the nonblocking ones */
+    bool requests_have_asked; /* only once, since ranks learn of a refusal at different times */
 } MPIR_Coll_state;
 
 /* Whether the communicator has a lockbox, or it is time to ask for one. */
@@ -29,21 +36,17 @@ MPIU_INLINE bool coll_is_busy(const MPIR_Coll_state *state, uint64_t number)
     return state->lockbox || number >= state->lockbox_due;
 }
 
-/* Asks if that is due and the call may. Only the blocking form is sure to know that the last try
- * has failed, so only it tries again. */
-int coll_ask_for_lockbox(MPIR_Comm *comm, int tag, uint64_t number, MPIR_Form form);
-
 /* coll_run_blocking, by the twin if there is a lockbox. */
 int coll_run_busy(Coll_call *call, Coll_schedule *schedule, uint64_t number);
 
 /* Completes the problem with the communicator's shape, and solves it. */
 int coll_solve(Coll_problem *problem, Coll_call *call, MPIR_Form form);
 
-MPIU_INLINE int coll_drive(Coll_call *call, Coll_schedule *schedule, uint64_t number,
-                           MPIR_Form form)
+MPIU_INLINE int coll_drive(Coll_call *call, Coll_schedule *schedule, MPIR_Form form)
 {
     if (form.request)
-        return coll_run_request(call, schedule, number, form);
+        return coll_run_request(call, schedule, call->comm->coll->requests++, form);
+    uint64_t number = call->comm->coll->calls++;
     if (lockbox_suits(schedule, call, form) && coll_is_busy(call->comm->coll, number))
         return coll_run_busy(call, schedule, number);
     return coll_run_blocking(call, schedule, coll_tag(schedule, MPIR_BLOCKING, number));
@@ -58,7 +61,7 @@ MPIU_INLINE int coll_launch(Coll_problem problem, Coll_call call, MPIU_Buffer in
     if (!form.request && likely(state))
         state->latest = (Coll_arguments){problem.kind, problem.root, problem.bytes};
     if (lockbox_has_kind(problem.kind) && problem.kind != COLL_REDUCE && !form.request &&
-        likely(state) && pair_serves(&state->lockbox, problem, call)) {
+        likely(state) && pair_serves(state->lockbox, problem, call)) {
         state->calls++;
         state->last = &lockbox_pair;
         return pair_run(state->lockbox, problem, call, input, output);
@@ -83,7 +86,7 @@ MPIU_INLINE int coll_launch(Coll_problem problem, Coll_call call, MPIU_Buffer in
     Coll_call stored_call = call;
     stored_call.areas = areas;
     if (likely(schedule))
-        return coll_drive(&stored_call, schedule, state->calls++, form);
+        return coll_drive(&stored_call, schedule, form);
     Coll_problem stored_problem = problem;
     return coll_solve(&stored_problem, &stored_call, form);
 }

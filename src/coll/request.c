@@ -196,8 +196,12 @@ int coll_run_request(const Coll_call *call, Coll_schedule *schedule, uint64_t nu
         return MPI_SUCCESS;
     Pending *pending = (*form.request)->state;
     MPIR_Coll_state *state = call->comm->coll;
-    if (pending->boxed.twin && unlikely(!state->lockbox && number >= state->lockbox_due))
-        coll_fail(&pending->call, coll_ask_for_lockbox(call->comm, tag, number, form));
-    begin(pending, state->lockbox);
+    if (pending->boxed.twin &&
+        unlikely(!state->requests_have_asked && number >= LOCKBOX_FIRST_TRY)) {
+        state->requests_have_asked = true;
+        coll_fail(&pending->call,
+                  lockbox_open(&state->requests_lockbox, call->comm, tag, number, form));
+    }
+    begin(pending, state->requests_lockbox);
     return MPI_SUCCESS;
 }

@@ -3,6 +3,7 @@
  * Invariants:
  *  - All ranks give a lockbox the same calls in the same order, and it ends them in that order. So
  *    all count the same rounds. Persistent requests start in any order, so each has its own.
+ *  - A lockbox serves blocking calls or requests, never both.
  *  - Its task is queued exactly while its queue holds a call.
  */
 #pragma once
@@ -73,19 +74,16 @@ MPIU_INLINE bool lockbox_suits(const Coll_schedule *schedule, const Coll_call *c
 
 /* Collective, as the first part of the call with that tag and number, but does not wait. Sets
  * `*owner`, which becomes NULL again if some rank has no drawer. The call must then be queued, or
- * use lockbox_settle. */
+ * use lockbox_conclude. */
 int lockbox_open(Coll_lockbox **owner, MPIR_Comm *comm, int tag, uint64_t number, MPIR_Form form);
 
-/* Once the agreement has ended. False if the lockbox is gone. */
+/* Waits for the agreement. False if the lockbox is gone. */
 bool lockbox_conclude(Coll_lockbox *lockbox);
-
-/* Waits for the agreement and all queued calls. Gives `*owner`. */
-Coll_lockbox *lockbox_settle(Coll_lockbox **owner);
 
 /* Waits for nobody. Accepts NULL. */
 void lockbox_close(Coll_lockbox *lockbox);
 
-/* Blocks. The lockbox has settled. Gives the call's error. */
+/* Blocks. The lockbox is concluded, and has no queue. Gives the call's error. */
 int lockbox_run(Coll_lockbox *lockbox, Coll_call *call, const Coll_schedule *twin, int tag);
 
 /* May end the run at once. */

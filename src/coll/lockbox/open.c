@@ -91,14 +91,6 @@ bool lockbox_conclude(Coll_lockbox *lockbox)
     return true;
 }
 
-Coll_lockbox *lockbox_settle(Coll_lockbox **owner)
-{
-    for (MPID_Waiter waiter = {0}; *owner && (*owner)->queue;)
-        MPID_wait_turn(&waiter);
-    Coll_lockbox *lockbox = *owner;
-    return lockbox && lockbox->agreement && !lockbox_conclude(lockbox) ? NULL : lockbox;
-}
-
 void lockbox_close(Coll_lockbox *lockbox)
 {
     if (lockbox)

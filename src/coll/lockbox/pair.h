@@ -50,14 +50,11 @@ MPIU_INLINE uint64_t pair_take(MPID_Lockbox *box, uint16_t own_label, Coll_call 
     return word;
 }
 
-/* Settles the lockbox first, since the other rank's may have settled already. */
-MPIU_INLINE bool pair_serves(Coll_lockbox **owner, Coll_problem problem, Coll_call call)
+MPIU_INLINE bool pair_serves(const Coll_lockbox *lockbox, Coll_problem problem, Coll_call call)
 {
     bool is_word = problem.kind == COLL_BARRIER || problem.bytes - 1 < sizeof(uint64_t);
-    if (!*owner || !is_word || (call.op && !call.kernel) ||
-        (unlikely((*owner)->queue) && !lockbox_settle(owner)))
-        return false;
-    return (*owner)->pair_kinds >> problem.kind & 1;
+    return lockbox && is_word && (!call.op || call.kernel) &&
+           lockbox->pair_kinds >> problem.kind & 1;
 }
 
 MPIU_INLINE int pair_run(Coll_lockbox *lockbox, Coll_problem problem, Coll_call call,

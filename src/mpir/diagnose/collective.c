@@ -65,10 +65,12 @@ bool collective_tag_is_blocking(int tag)
 bool collective_is_astray(const MPIR_Comm *comm, int tag)
 {
     const MPIR_Coll_state *state = comm->coll;
+    if (!collective_tag_is_blocking(tag))
+        return false;
     int16_t ahead = (int16_t)((tag >> COLL_TAG_NUMBER_SHIFT) - (state->calls - 1));
     if (ahead)
-        return ahead < 0 && collective_tag_is_blocking(tag);
-    return !collective_tag_is_blocking(tag) || kind_of(tag) != state->latest.kind ||
+        return ahead < 0;
+    return kind_of(tag) != state->latest.kind ||
            (!comm->is_inter && tag % ROOTS_IN_TAG != state->latest.root % ROOTS_IN_TAG);
 }
 

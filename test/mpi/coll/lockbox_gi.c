@@ -43,7 +43,7 @@ int main(void)
         left[call] = seconds_on_host();
         char name[64];
         MPIX_Get_coll_protocol(comm, name, sizeof name);
-        int uses = call % FORMS == PERSISTENT ? call / FORMS + 1 : call - call / FORMS + 2;
+        int uses = call / FORMS + 1 + (call % FORMS == NONBLOCKING); /* the _init call counts */
         EXPECT(!strcmp(name, allowed && uses >= BUSY ? "gi-lockbox" : "gi-binom"));
     }
     MPI_Request_free(&persistent);

@@ -211,6 +211,9 @@ int main(void)
     MPI_Comm_rank(comm, &rank);
     size = world_size;
     EXPECT(keep_busy(comm, BUSY, 0));
+    form = NONBLOCKING;
+    for (int i = 0; i < BUSY; i++)
+        CALL(Barrier, barrier, comm);
 
     MPI_Request persistent;
     int own = 1, total = 0;

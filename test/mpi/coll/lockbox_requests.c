@@ -38,14 +38,32 @@ static bool batch(MPI_Comm comm, bool ends_blocking)
     return used_lockbox(comm);
 }
 
+/* One rank starts a sum before a blocking one and the others after it, with and without lockboxes.
+ */
+static void interleaves(MPI_Comm comm)
+{
+    for (int round = 0; round < 2 * BUSY; round++) {
+        int sum = round + world_rank;
+        bool is_early = world_rank == round % world_size;
+        MPI_Request request;
+        if (!is_early)
+            keep_busy(comm, 1, -round);
+        MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm, &request);
+        if (is_early)
+            keep_busy(comm, 1, -round);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        EXPECT_EQ(sum, sum_of_ranks(round));
+    }
+}
+
 static void nonblocking(void)
 {
     MPI_Comm comms[POOL + 2];
     for (int i = 0; i < LENGTH(comms); i++)
         comms[i] = duplicate(MPI_COMM_WORLD);
     for (int i = 0; i < LENGTH(comms); i++)
-        EXPECT_EQ(batch(comms[i], i % 2), i < POOL);
-    EXPECT(batch(comms[0], true));
+        EXPECT_EQ(batch(comms[i], false), i < POOL);
+    batch(comms[0], true);
     for (int i = 0; i < LENGTH(comms); i++)
         MPI_Comm_free(&comms[i]);
     MPI_Barrier(MPI_COMM_WORLD);
@@ -118,7 +136,8 @@ int main(void)
     start_on_one_node(MPI_THREAD_SINGLE);
     nonblocking();
     MPI_Comm comm = duplicate(MPI_COMM_WORLD);
-    EXPECT(keep_busy(comm, BUSY, 0));
+    interleaves(comm);
+    EXPECT(keep_busy(comm, 1, 0));
     goes_on_in_a_receive(comm);
     persistent(comm);
     calls_differ(comm);
