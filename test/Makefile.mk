@@ -36,6 +36,7 @@ include test/fortran/Makefile.mk
 include test/fuzz/Makefile.mk
 include test/launch/Makefile.mk
 include test/model/Makefile.mk
+include test/speed/Makefile.mk
 include test/tools/Makefile.mk
 include test/unit/Makefile.mk
 include test/bench/Makefile.mk

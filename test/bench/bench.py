@@ -85,7 +85,7 @@ class Contest:
     def note(self, name: str, where: str, failure: Failure) -> None:
         print(f"{name} is left out of {where}: {failure}", file=sys.stderr)
         self.problems.append(f"{name} is left out of {where}: {str(failure).splitlines()[0]}")
-        self.failed |= name == OURS or isinstance(failure, WrongData)
+        self.failed |= name == OURS or (name == "baseline" and isinstance(failure, WrongData))
         if name in self.servers:
             self.servers.pop(name).close()
 

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Holds the commonest calls to a budget of instructions, which repeats where times do not.
+# The budgets are for GCC 12 and the default flags on x86-64, with about 5% to spare.
+# shellcheck source=../tools/common.sh
+source "$SRCDIR/test/tools/common.sh"
+
+declare -A budgets=([send]=145 [recv]=230 [isend]=225 [irecv]=435 [put]=170 [barrier]=145
+    [bcast]=200 [allreduce]=310 [allgather]=315 [alltoall]=330 [iallreduce]=1380)
+calls=("${!budgets[@]}")
+program=$BUILDDIR/test/speed/calls
+
+# Waking a sleeper takes instructions too.
+DCMF_YIELD=1000000000 run 0 "$MPIEXEC" -n 1 valgrind -q --tool=callgrind --combine-dumps=yes \
+    --callgrind-out-file=counts '--toggle-collect=counted_*' "${calls[@]/#/--dump-after=counted_}" \
+    "$program" : -n 1 "$program"
+
+over=
+while read -r call least; do
+    printf '%-11s %4d instructions, of %4d\n' "$call" "$least" "${budgets[$call]}"
+    ((least > 0 && least <= budgets[$call])) || over+=" $call"
+    unset "budgets[$call]"
+done < <(awk '/^desc: Trigger/ { call = sub(/.*counted_/, "") ? $0 : "" }
+    /^totals:/ && call && (!(call in least) || $2 < least[call]) { least[call] = $2 }
+    END { for (call in least) print call, least[call] }' counts | sort)
+((${#budgets[@]} == 0)) || fail "not counted: ${!budgets[*]}"
+[[ -z $over ]] || fail "over budget:$over"
