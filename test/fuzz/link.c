@@ -89,6 +89,7 @@ static void try_description(const char *data, size_t size)
     free_environment(&read->environment);
     free(read->programs);
     free(read->hosts.items);
+    free(read->spawn_options.items);
     free(read->host_of);
     free(read->launcher.command.items);
     free(description.variables.items);
