@@ -58,6 +58,8 @@ libcore_la_SOURCES += \
 	src/adi/shm/shm.h \
 	src/adi/standstill.c \
 	src/adi/standstill.h \
+	src/adi/summons.c \
+	src/adi/summons.h \
 	src/adi/sim/arena.c \
 	src/adi/sim/arena.h \
 	src/adi/sim/clock.c \

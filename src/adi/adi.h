@@ -110,6 +110,10 @@ size_t MPID_call_room(int peer);
  * way with others. */
 void MPID_call(int peer, MPID_Call call, const MPIU_Buffer *data, bool may_linger);
 
+/* Call with 1 when this process begins to depend on the peer's acting on a call, and then with -1.
+ * Meanwhile its waits wake the helper of a peer that computes. */
+void MPID_expect_answer(int peer, int change);
+
 typedef struct MPID_Listener {
     /* Runs inside the device, on any thread. It may start receives, and call MPID_answer. */
     void (*hear)(struct MPID_Listener *listener, int peer, const MPID_Call *call, MPIU_Buffer data);

@@ -3,6 +3,7 @@
 #include "adi/adi.h"
 #include "adi/node.h"
 #include "adi/standstill.h"
+#include "adi/summons.h"
 #include "adi/wait.h"
 #include "util/clock.h"
 #include "util/error.h"
@@ -33,8 +34,15 @@ static atomic_int sleepers;
 
 typedef struct {
     int64_t nanoseconds;
-    int fabric; /* a descriptor that ends the nap, or -1 */
+    int fabric;   /* a descriptor that ends the nap, or -1 */
+    bool is_deaf; /* to a summons */
 } Nap;
+
+typedef enum {
+    BY_ITSELF,
+    BY_FABRIC,
+    BY_SUMMONS
+} Waking;
 
 /* For callers without the lock. */
 static bool has_fabric(void)
@@ -42,28 +50,38 @@ static bool has_fabric(void)
     return __atomic_load_n(&MPID_placement.many_nodes, __ATOMIC_ACQUIRE);
 }
 
-/* One call from a peer is seldom the last, and its maker waits for this process. */
-static int64_t longer(int64_t nap)
+/* One call from another node is seldom the last, and its maker cannot summon this thread. */
+static bool expects_calls(void)
 {
-    static int64_t attentive_until;
+    static int64_t until;
     if (atomic_exchange_explicit(&MPID_helper.was_called, false, memory_order_relaxed))
-        attentive_until = MPIU_now() + MPIU_SECOND;
-    bool is_attentive = !sleepers && MPIU_now() < attentive_until;
-    return MPIU_MIN(MPIU_MAX(2 * nap, SHORTEST_NAP),
-                    is_attentive ? longest_nap / ATTENTIVE_SHARE : longest_nap);
+        until = MPIU_now() + MPIU_SECOND;
+    return !sleepers && MPIU_now() < until;
 }
 
-static void take_nap(Nap nap)
+static int64_t longer(int64_t nap, int64_t limit)
+{
+    return MPIU_MIN(MPIU_MAX(2 * nap, SHORTEST_NAP), limit);
+}
+
+static Waking take_nap(Nap nap)
 {
     naps_long = nap.nanoseconds > HURRIED_NAP;
     if (hurried)
         nap.nanoseconds = MPIU_MIN(nap.nanoseconds, HURRIED_NAP);
 
-    struct pollfd watched[] = {{alarm_bell, POLLIN, 0}, {nap.fabric, POLLIN, 0}};
+    struct pollfd watched[] = {
+        {alarm_bell, POLLIN, 0},
+        {nap.fabric, POLLIN, 0},
+        {nap.is_deaf || !nap.nanoseconds ? -1 : summons_listen(), POLLIN, 0}};
     struct timespec limit = {0, nap.nanoseconds};
     eventfd_t rings;
-    if (ppoll(watched, MPIU_LENGTH(watched), &limit, NULL) > 0 && watched[0].revents)
+    ppoll(watched, MPIU_LENGTH(watched), &limit, NULL);
+    if (watched[0].revents)
         eventfd_read(alarm_bell, &rings);
+    if (watched[2].revents)
+        summons_take();
+    return watched[2].revents ? BY_SUMMONS : watched[1].revents ? BY_FABRIC : BY_ITSELF;
 }
 
 static Nap make_progress(Nap nap)
@@ -81,21 +99,43 @@ static Nap make_progress(Nap nap)
     return nap;
 }
 
+/* Gives the next nap, which has no length if something has moved. */
+static Nap look_in(Nap last, bool seems_to_compute)
+{
+    bool is_attentive = expects_calls(), is_hurried = atomic_exchange(&hurried, false);
+    /* Between two calls of a task pool the process has polled, but mostly it computes. A crowded
+     * one also leaves the lock free while it yields. */
+    seems_to_compute |= is_attentive && !MPID_waiting.crowded;
+    bool is_needed = sleepers ? has_fabric() : seems_to_compute && !exiting;
+
+    Nap nap = {longer(last.nanoseconds, longest_nap / (is_attentive ? ATTENTIVE_SHARE : 1)),
+               .fabric = -1};
+    if (is_needed && MPID_lock_borrow()) {
+        nap = make_progress(nap);
+        MPID_lock_give_back();
+    } else if (is_needed || is_hurried || nap.nanoseconds < HURRIED_NAP) {
+        nap.nanoseconds = HURRIED_NAP;
+    }
+    return nap;
+}
+
+/* Each waking takes the CPU from the process, so after a vain one the helper is deaf for a time. */
 static void *help(void *unused)
 {
     unsigned polls_seen = 0;
-    for (Nap nap = {LONGEST_NAP, -1}; take_nap(nap), !stopping;) {
+    int64_t deafness = 0;
+    Waking waking;
+    for (Nap nap = {LONGEST_NAP, .fabric = -1}; waking = take_nap(nap), !stopping;) {
         unsigned polls = atomic_load_explicit(&MPID_helper.polls, memory_order_relaxed);
-        bool is_needed = sleepers ? has_fabric() : polls == polls_seen && !exiting;
-        bool is_hurried = atomic_exchange(&hurried, false);
+        bool has_polled = polls != polls_seen;
         polls_seen = polls;
 
-        nap = (Nap){longer(nap.nanoseconds), -1};
-        if (is_needed && MPID_lock_borrow()) {
-            nap = make_progress(nap);
-            MPID_lock_give_back();
-        } else if (is_needed || is_hurried || nap.nanoseconds < HURRIED_NAP) {
-            nap.nanoseconds = HURRIED_NAP;
+        nap = look_in(nap, !has_polled || waking == BY_SUMMONS);
+        if (!nap.nanoseconds) {
+            deafness = 0;
+        } else if (!sleepers && (waking == BY_SUMMONS || (waking == BY_FABRIC && has_polled))) {
+            deafness = longer(deafness, longest_nap / ATTENTIVE_SHARE);
+            nap = (Nap){deafness, -1, .is_deaf = true};
         }
     }
     return unused;
@@ -122,6 +162,8 @@ void MPID_helper_start(void)
 
     longest_nap = MPID_waiting.crowded ? LONGEST_CROWDED_NAP : LONGEST_NAP;
     stopping = false;
+    summons_open();
+    summons_listen(); /* the thread may not get the CPU before it is summoned */
     alarm_bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     int failure = alarm_bell < 0 ? errno : MPIU_thread_start(&thread, "mpi-progress", help, NULL);
     if (failure)
@@ -146,15 +188,16 @@ bool MPID_helper_is_running(void)
 void MPID_helper_stop(void)
 {
     MPID_helper.start_at = SIZE_MAX;
-    if (!MPID_helper_is_running())
-        return;
-    stopping = true;
-    eventfd_write(alarm_bell, 1);
-    MPID_unlock();
-    pthread_join(thread, NULL);
-    MPID_lock();
-    close(alarm_bell);
-    alarm_bell = -1;
+    if (MPID_helper_is_running()) {
+        stopping = true;
+        eventfd_write(alarm_bell, 1);
+        MPID_unlock();
+        pthread_join(thread, NULL);
+        MPID_lock();
+        close(alarm_bell);
+        alarm_bell = -1;
+    }
+    summons_close();
 }
 
 /* libfabric is about to be unloaded, so from now on help only a thread that waits. */

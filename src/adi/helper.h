@@ -2,6 +2,7 @@
  *
  * It blocks all signals, runs no task and no user callback, and never spins. While the process
  * polls by itself the helper only looks in now and then, and leaves the fabric's descriptor alone.
+ * Callers on its node can wake it (summons.h).
  */
 #pragma once
 
@@ -12,7 +13,7 @@
 typedef struct {
     size_t start_at;   /* a receive this large calls for the helper; SIZE_MAX once it is settled */
     atomic_uint polls; /* by the user's threads */
-    atomic_bool was_called;
+    atomic_bool was_called; /* from another node */
 } MPID_Helper;
 
 MPIU_EXTERN MPID_Helper MPID_helper;

@@ -39,7 +39,8 @@ void recv_call(const MPID_Peer *peer, const MPID_Packet *packet, const char *dat
 {
     const Entry *entry = find(packet->envelope.context);
     MPID_Call call = {packet->envelope, packet->bytes, {packet->send_ticket, packet->recv_ticket}};
-    atomic_store_explicit(&MPID_helper.was_called, true, memory_order_relaxed);
+    if (peer->is_remote)
+        atomic_store_explicit(&MPID_helper.was_called, true, memory_order_relaxed);
     if (entry)
         entry->listener->hear(entry->listener, peer->index, &call,
                               MPIU_contiguous(data, packet->length));

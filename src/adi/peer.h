@@ -21,6 +21,9 @@ struct MPID_Peer {
     int index;
     bool is_remote; /* reached through `ofi`, not `shm` */
     Ofi_link ofi;
+
+    int answers_due;   /* see MPID_expect_answer */
+    MPID_Link awaited; /* in the list of peers that have some */
 };
 
 /* By peer index. A rank of the job has NULL until first use; guests follow the job's ranks. */

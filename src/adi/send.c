@@ -199,7 +199,9 @@ void MPID_call(int peer_index, MPID_Call call, const MPIU_Buffer *data, bool may
         return;
     Waiting_call waiting = {{.next_packet = MPID_PACKET_CALL, .buffer = *data}, call};
     backlog_append(peer, &waiting.request);
+    MPID_expect_answer(peer_index, +1);
     MPID_wait(&waiting.request);
+    MPID_expect_answer(peer_index, -1);
 }
 
 MPIU_INLINE void start_send(MPID_Request *request, MPID_Peer *peer, MPID_Envelope envelope,

@@ -4,6 +4,7 @@
 #include "adi/adi.h"
 #include "adi/sim/simulation.h"
 #include "adi/standstill.h"
+#include "adi/summons.h"
 #include "util/clock.h"
 #include "util/cpus.h"
 #include "util/settings.h"
@@ -83,6 +84,7 @@ MPIU_INLINE void take_turn(MPID_Waiter *waiter)
         return;
     }
 
+    summon_laggards();
     if (++waiter->idle_turns % TURNS_PER_CLOCK == 0) {
         int64_t now = MPIU_now();
         if (!waiter->idle_since)
@@ -148,6 +150,7 @@ void MPID_poll_missed(void)
         simulation_poll_missed();
         return;
     }
+    summon_laggards();
     unsigned misses = ++MPID_waiting.missed_polls;
     bool shares_cpu = MPID_waiting.crowded || (MPID_bias.by_mutex && MPID_lock_is_contended());
     if (shares_cpu && misses <= EARLY_MISSES) {

@@ -81,6 +81,7 @@ typedef struct __attribute__((aligned(MPIU_CACHE_LINE))) MPIR_Win {
     uint64_t serial;
     int refused_by; /* 1 + a member that refused an access, until that is reported */
 
+    struct Rma_chore *parked;   /* callers that wait for this process's lock */
     struct Rma_region *regions; /* attached to a dynamic window, in order of address */
     size_t region_count, region_capacity;
 

@@ -75,3 +75,25 @@ void MPIU_buffer_copy(const MPIU_Buffer *to, const MPIU_Buffer *from, size_t byt
         copy_staged(to, from, 0, bytes);
     }
 }
+
+static void pack_slice(const MPIU_Layout *layout, MPIU_UNUSED const void *base, size_t offset,
+                       size_t bytes, void *packed)
+{
+    const MPIU_Slice *slice = MPIU_CONTAINER(layout, MPIU_Slice, layout);
+    MPIU_buffer_read(&slice->whole, slice->offset + offset, bytes, packed);
+}
+
+static void unpack_slice(const MPIU_Layout *layout, MPIU_UNUSED void *base, size_t offset,
+                         size_t bytes, const void *packed)
+{
+    const MPIU_Slice *slice = MPIU_CONTAINER(layout, MPIU_Slice, layout);
+    MPIU_buffer_write(&slice->whole, slice->offset + offset, bytes, packed);
+}
+
+MPIU_Buffer MPIU_buffer_slice(MPIU_Slice *slice, const MPIU_Buffer *whole, size_t offset,
+                              size_t bytes)
+{
+    *slice = (MPIU_Slice){{pack_slice, unpack_slice}, *whole, offset};
+    return whole->layout ? (MPIU_Buffer){whole->base, bytes, &slice->layout}
+                         : MPIU_contiguous((void *)((uintptr_t)whole->base + offset), bytes);
+}

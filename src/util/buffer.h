@@ -94,5 +94,16 @@ MPIU_INLINE void MPIU_buffer_write(const MPIU_Buffer *buffer, size_t offset, siz
  * own, since a bulk copy overwrites lines without first fetching them, and small stores do not. */
 void MPIU_buffer_read_staged(const MPIU_Buffer *buffer, size_t offset, size_t bytes, void *to);
 
+/* Part of a stream, as a stream of its own. */
+typedef struct {
+    MPIU_Layout layout;
+    MPIU_Buffer whole;
+    size_t offset;
+} MPIU_Slice;
+
+/* The slice must last as long as the result is used. */
+MPIU_Buffer MPIU_buffer_slice(MPIU_Slice *slice, const MPIU_Buffer *whole, size_t offset,
+                              size_t bytes);
+
 /* Copies the first `bytes` of one stream to another. */
 void MPIU_buffer_copy(const MPIU_Buffer *to, const MPIU_Buffer *from, size_t bytes);

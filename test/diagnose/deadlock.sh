@@ -27,6 +27,7 @@ scene 2 no_count
 scene 1 bad_argument
 scene 20 ring
 scene 14 own_tags
+play far_locks env DCMF_RANKS_PER_NODE=1 "$MPIEXEC" -n 2 "$scenes" locks
 play alone "$scenes" ring
 play bare env PATH=/nowhere "$MPIEXEC" -n 2 "$scenes" ring
 play timeout "$MPIEXEC" --timeout $limit -n 3 "$scenes" one_computes
@@ -64,6 +65,7 @@ saw 2.nonblocking 1 "waits for rank 1 to take part in nonblocking barrier on MPI
 saw 2.file 1 "rank 0: MPI_File_close at " "cycle: 0 -> 1 -> 0"
 saw 2.fence 1 "rank 0: MPI_Win_fence at " "cycle: 0 -> 1 -> 0"
 saw 2.locks 1 "ranks 0-1: MPI_Win_lock at "
+saw far_locks 1 "ranks 0-1: MPI_Win_lock at "
 saw 3.reversed 1 "ranks 0-2: MPI_Recv" "waits for rank 2 to send with any tag on communicator"
 
 saw 20.ring 1 "ranks 0-19: MPI_Recv" "waits for its rank + 1 to send" "(20 ranks) -> 0"

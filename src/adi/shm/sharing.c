@@ -63,12 +63,17 @@ void MPID_mapping_end(MPID_Mapping *mapping)
     mapping->base = NULL;
 }
 
+bool MPID_memory_is_left(size_t bytes)
+{
+    return bytes < WORTH_CHECKING || (double)bytes <= MPIU_memory_left();
+}
+
 int MPID_memory_check(size_t bytes)
 {
-    double left = bytes < WORTH_CHECKING ? WORTH_CHECKING : MPIU_memory_left();
-    if ((double)bytes > left)
+    if (!MPID_memory_is_left(bytes))
         return MPIR_Error(MPI_ERR_NO_MEM,
-                          "%zu bytes are needed on this node, and only %.0f are free", bytes, left);
+                          "%zu bytes are needed on this node, and only %.0f are free", bytes,
+                          MPIU_memory_left());
     return MPI_SUCCESS;
 }
 
@@ -85,28 +90,40 @@ int MPID_segment_grow(int *descriptor, uint64_t bytes)
     return *descriptor < 0 || ftruncate(*descriptor, (off_t)bytes) ? failure("make") : MPI_SUCCESS;
 }
 
-int MPID_segment_expect(MPID_Segment *segment, MPID_Mailbox *mailbox)
+bool MPID_mailbox_bind(int socket, MPID_Mailbox *mailbox)
 {
-    /* Binding to no name makes the kernel pick a free abstract one. */
+    /* Binding to no name makes the kernel pick one. */
     struct sockaddr_un name = {.sun_family = AF_UNIX};
     socklen_t length = sizeof name;
+    if (bind(socket, (struct sockaddr *)&name, sizeof name.sun_family) ||
+        getsockname(socket, (struct sockaddr *)&name, &length))
+        return false;
+    memcpy(mailbox->name, name.sun_path, sizeof mailbox->name);
+    return true;
+}
+
+unsigned MPID_mailbox_address(MPID_Mailbox mailbox, struct sockaddr_un *address)
+{
+    address->sun_family = AF_UNIX;
+    memcpy(address->sun_path, mailbox.name, sizeof mailbox.name);
+    return offsetof(struct sockaddr_un, sun_path) + sizeof mailbox.name;
+}
+
+int MPID_segment_expect(MPID_Segment *segment, MPID_Mailbox *mailbox)
+{
     segment->mailbox = socket(AF_UNIX, SOCKET_TYPE, 0);
-    if (segment->mailbox < 0 ||
-        bind(segment->mailbox, (struct sockaddr *)&name, sizeof name.sun_family) ||
-        getsockname(segment->mailbox, (struct sockaddr *)&name, &length) ||
+    if (segment->mailbox < 0 || !MPID_mailbox_bind(segment->mailbox, mailbox) ||
         listen(segment->mailbox, SOMAXCONN))
         return failure("open a socket for");
-    memcpy(mailbox->name, name.sun_path, sizeof mailbox->name);
     return MPI_SUCCESS;
 }
 
 int MPID_segment_send(const MPID_Segment *segment, MPID_Mailbox mailbox)
 {
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    memcpy(name.sun_path, mailbox.name, sizeof mailbox.name);
+    struct sockaddr_un name;
+    socklen_t length = MPID_mailbox_address(mailbox, &name);
     int err = MPI_SUCCESS, connection = socket(AF_UNIX, SOCKET_TYPE, 0);
-    if (connection < 0 || connect(connection, (struct sockaddr *)&name,
-                                  offsetof(struct sockaddr_un, sun_path) + sizeof mailbox.name))
+    if (connection < 0 || connect(connection, (struct sockaddr *)&name, length))
         err = failure("hand out");
     else if (!MPIU_is_same_user(connection))
         err = MPIR_Error(MPI_ERR_OTHER, "cannot share memory with a process of another user");

@@ -18,12 +18,21 @@ void MPID_mapping_end(MPID_Mapping *mapping);
 
 /* Fails if the node, or this process's cgroup, has not that much memory left. */
 int MPID_memory_check(size_t bytes);
+bool MPID_memory_is_left(size_t bytes);
 
 /* ---- A segment, which one process makes and others take. None of this blocks. */
 
 typedef struct {
     char name[6];
 } MPID_Mailbox;
+
+struct sockaddr_un;
+
+/* Gives a Unix socket an abstract name that is free. */
+bool MPID_mailbox_bind(int socket, MPID_Mailbox *mailbox);
+
+/* Gives the address's length. */
+unsigned MPID_mailbox_address(MPID_Mailbox mailbox, struct sockaddr_un *address);
 
 typedef struct {
     int descriptor, mailbox; /* -1 if not open. A segment of one process needs no descriptor. */

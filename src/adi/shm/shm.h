@@ -12,6 +12,7 @@
 #include "adi/shm/doorbell.h"
 #include "adi/shm/drawer.h"
 #include "adi/shm/segment.h"
+#include "adi/shm/sharing.h"
 
 enum {
     SHM_MOST_RINGS = 64
@@ -23,6 +24,8 @@ enum {
 typedef struct {
     _Alignas(2 * MPIU_CACHE_LINE) Doorbell doorbell;
     _Alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t rings_taken; /* a bit for each */
+    atomic_bool helper_listens;                                 /* adi/summons.h */
+    MPID_Mailbox helper_bell;
     MPID_Drawer drawers[MPID_DRAWERS];
     Ring queue;
     Ring rings[];

@@ -47,13 +47,6 @@ typedef struct {
     MPIR_Stride strides[IO_STRIDES];
 } Portion;
 
-/* A part of the user's stream, as a stream of its own. */
-typedef struct {
-    MPIU_Layout layout;
-    const MPIU_Buffer *whole;
-    size_t offset;
-} Slice;
-
 typedef struct {
     MPID_Request device;
     struct Leg *leg;
@@ -66,7 +59,7 @@ typedef struct Leg {
     int partner, unfinished;
     size_t position, window_end, end; /* a client's, in its view */
     Message messages[2];              /* by tag */
-    Slice slice;
+    MPIU_Slice slice;
     MPIR_Strided strided;
     struct Leg *next_ready;
     Portion portion;
@@ -139,28 +132,6 @@ static size_t end_of_window(const Exchange *x, size_t offset)
 
 /* ---- A client */
 
-static void pack_slice(const MPIU_Layout *layout, MPIU_UNUSED const void *base, size_t offset,
-                       size_t bytes, void *packed)
-{
-    const Slice *slice = MPIU_CONTAINER(layout, Slice, layout);
-    MPIU_buffer_read(slice->whole, slice->offset + offset, bytes, packed);
-}
-
-static void unpack_slice(const MPIU_Layout *layout, MPIU_UNUSED void *base, size_t offset,
-                         size_t bytes, const void *packed)
-{
-    const Slice *slice = MPIU_CONTAINER(layout, Slice, layout);
-    MPIU_buffer_write(slice->whole, slice->offset + offset, bytes, packed);
-}
-
-static MPIU_Buffer slice_of(Slice *slice, const MPIU_Buffer *whole, size_t offset, size_t bytes)
-{
-    if (!whole->layout)
-        return MPIU_contiguous(whole->base + offset, bytes);
-    *slice = (Slice){{pack_slice, unpack_slice}, whole, offset};
-    return (MPIU_Buffer){NULL, bytes, &slice->layout};
-}
-
 /* What the client has left in the window that it has come to. */
 static Io_span look_ahead(Leg *leg)
 {
@@ -192,7 +163,8 @@ static void send_portion(Leg *leg)
     leg->unfinished = 2;
     post(leg, TAG_PORTION, true,
          MPIU_contiguous(&leg->portion, sizeof(Io_span) + count * sizeof(MPIR_Stride)));
-    post(leg, TAG_DATA, access->writing, slice_of(&leg->slice, &access->memory, offset, bytes));
+    post(leg, TAG_DATA, access->writing,
+         MPIU_buffer_slice(&leg->slice, &access->memory, offset, bytes));
 }
 
 /* Spreads the aggregators evenly over the nodes, and over the ranks of each. Where a node has too

@@ -69,7 +69,9 @@ MPI_Offset io_shared_add(Io_file *file, MPI_Offset etypes)
     MPID_Call call = {{comm->context, comm->rank, tag}, .amount = (uint64_t)etypes};
     MPID_call(keeper, call, &(MPIU_Buffer){.base = (char *)&call}, false);
     MPI_Offset old = 0;
+    MPID_expect_answer(keeper, +1);
     MPID_recv(keeper, answer_envelope(file, tag), MPIU_contiguous(&old, sizeof old));
+    MPID_expect_answer(keeper, -1);
     return old;
 }
 

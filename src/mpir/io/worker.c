@@ -1,9 +1,9 @@
 /* worker.c - a file's thread, which makes long system calls while the process computes or serves
  * other ranks. It exists only while it has jobs, blocks all signals, and runs no task. */
 #include "mpir/io/internal.h"
+#include "util/thread.h"
 
 #include <sched.h>
-#include <signal.h>
 #include <utlist.h>
 
 enum {
@@ -47,11 +47,7 @@ static bool start_thread(Io_file *file)
 {
     io_worker_join(file);
     MPID_lock_expect_thread();
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    file->has_thread = pthread_create(&file->thread, NULL, work, file) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    file->has_thread = MPIU_thread_start(&file->thread, "mpi-io", work, file) == 0;
     return file->has_thread;
 }
 

@@ -146,5 +146,12 @@ void sync_show_memory(MPIR_Win *win, int rank);
 /* ---- lock.c. A `claim` is what an origin asks of a lock. */
 
 void lock_for_all(MPIR_Win *win, int rank);
-bool lock_try(Rma_seat *seat, uint64_t claim);
-void lock_release(Rma_seat *seat, uint64_t claim);
+
+typedef enum {
+    RMA_GRANTED,
+    RMA_REFUSED,
+    RMA_PARKED /* is to be refused after the next lock_serve_release */
+} Rma_verdict;
+
+Rma_verdict lock_serve_try(Rma_seat *seat, uint64_t claim);
+void lock_serve_release(Rma_seat *seat, uint64_t claim);

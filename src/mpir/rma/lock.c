@@ -8,6 +8,9 @@
  * An origin whose pause has reached the limit is urgent, and marks the lock as wanted. The others
  * then hold back until they are urgent too, so readers cannot starve a writer, and a waiting writer
  * cannot block readers for good.
+ *
+ * A caller that has tried for long is parked: its refusal is held back until the lock is next
+ * released. So a lock that is held for long causes no traffic, and a deadlock shows as one.
  */
 #include "mpir/rma/internal.h"
 #include "util/clock.h"
@@ -15,12 +18,15 @@
 /* The lock's word; below these is the number of readers. */
 enum {
     WRITTEN = 1 << 30,
-    WANTED = 1 << 29
+    WANTED = 1 << 29,
+    PARKED = 1 << 28 /* the owner must hear of the next release */
 };
 
 enum {
     CLAIM_EXCLUSIVE = 1,
-    CLAIM_URGENT = 2
+    CLAIM_URGENT = 2,
+    CLAIM_PATIENT = 4, /* may be parked */
+    CLAIM_NOTHING = 8  /* tells of a release that has been done in memory */
 };
 
 /* Nanoseconds */
@@ -28,12 +34,13 @@ enum {
     FIRST_PAUSE = 128,
     LEAST_LIMIT = 16 * MPIU_MICROSECOND,
     LIMIT_PER_NEIGHBOUR = 250,
-    LIMIT_PER_CALLER = 8 * MPIU_MICROSECOND
+    LIMIT_PER_CALLER = 8 * MPIU_MICROSECOND,
+    UNTIL_PARKING = 20 * MPIU_MILLISECOND
 };
 
-bool lock_try(Rma_seat *seat, uint64_t claim)
+static bool lock_try(Rma_seat *seat, uint64_t claim)
 {
-    uint32_t obstacles = claim & CLAIM_EXCLUSIVE ? ~(uint32_t)WANTED : WRITTEN;
+    uint32_t obstacles = claim & CLAIM_EXCLUSIVE ? ~(uint32_t)(WANTED | PARKED) : WRITTEN;
     if (!(claim & CLAIM_URGENT))
         obstacles |= WANTED;
     uint32_t word = atomic_load_explicit(&seat->lock, memory_order_relaxed);
@@ -46,9 +53,24 @@ bool lock_try(Rma_seat *seat, uint64_t claim)
     return false;
 }
 
-void lock_release(Rma_seat *seat, uint64_t claim)
+/* True if callers may be parked. */
+static bool lock_release(Rma_seat *seat, uint64_t claim)
 {
-    atomic_fetch_sub(&seat->lock, claim & CLAIM_EXCLUSIVE ? WRITTEN : 1);
+    return atomic_fetch_sub(&seat->lock, claim & CLAIM_EXCLUSIVE ? WRITTEN : 1) & PARKED;
+}
+
+/* The mark comes before the try, so a release either precedes the try or sees the mark. */
+Rma_verdict lock_serve_try(Rma_seat *seat, uint64_t claim)
+{
+    if (claim & CLAIM_PATIENT)
+        atomic_fetch_or(&seat->lock, PARKED);
+    return lock_try(seat, claim) ? RMA_GRANTED : claim & CLAIM_PATIENT ? RMA_PARKED : RMA_REFUSED;
+}
+
+void lock_serve_release(Rma_seat *seat, uint64_t claim)
+{
+    if (claim & CLAIM_NOTHING || lock_release(seat, claim))
+        atomic_fetch_and(&seat->lock, ~(uint32_t)PARKED);
 }
 
 static bool attempt(MPIR_Win *win, int rank, uint64_t claim)
@@ -63,7 +85,7 @@ static MPIU_NOINLINE void persist(MPIR_Win *win, int rank, uint64_t claim)
     int64_t limit =
         LEAST_LIMIT + (int64_t)win->size *
                           (win->members[rank].seat >= 0 ? LIMIT_PER_NEIGHBOUR : LIMIT_PER_CALLER);
-    int64_t pause = FIRST_PAUSE;
+    int64_t pause = FIRST_PAUSE, began = MPIU_now();
     MPID_Waiter waiter = {0};
     do {
         int64_t now = MPIU_now(), until = now + pause / 2 + now % (pause / 2);
@@ -77,6 +99,12 @@ static MPIU_NOINLINE void persist(MPIR_Win *win, int rank, uint64_t claim)
         if (pause == limit)
             claim |= CLAIM_URGENT;
         pause = MPIU_MIN(2 * pause, limit);
+        if (claim & CLAIM_PATIENT) { /* it has been parked, and now competes afresh */
+            claim &= ~CLAIM_PATIENT;
+            began = now;
+        } else if (claim & CLAIM_URGENT && now - began > UNTIL_PARKING && !MPID_simulated) {
+            claim |= CLAIM_PATIENT;
+        }
     } while (!attempt(win, rank, claim));
 }
 
@@ -103,11 +131,14 @@ static bool release(MPIR_Win *win, int rank)
 
     win->states[rank] &= ~(MPIR_WIN_OPEN | MPIR_WIN_PASSIVE | MPIR_WIN_READ_LOCKED |
                            MPIR_WIN_WRITE_LOCKED | MPIR_WIN_LOCKING);
-    if (by_call)
+    if (by_call) {
         origin_request_receipt(win, rank, RMA_UNLOCK, claim);
-    else if (is_held)
-        lock_release(&win->seats[seat], claim);
-    return by_call && state & MPIR_WIN_DIRTY;
+        return state & MPIR_WIN_DIRTY;
+    }
+    bool has_parked = is_held && lock_release(&win->seats[seat], claim);
+    if (has_parked)
+        origin_request_receipt(win, rank, RMA_UNLOCK, CLAIM_NOTHING);
+    return has_parked;
 }
 
 static int end_epoch(MPIR_Win *win, int rank, bool receipts_are_due)
@@ -193,8 +224,9 @@ int MPIR_Win_unlock_all(MPIR_Win *win)
     if (!(win->common & MPIR_WIN_PASSIVE))
         return MPIR_Error(MPI_ERR_RMA_SYNC, "MPI_Win_lock_all has not been called");
     origin_flush(win, RMA_EVERYONE);
+    bool receipts_are_due = false;
     while (win->targets.count)
-        release(win, win->targets.ranks[--win->targets.count]);
+        receipts_are_due |= release(win, win->targets.ranks[--win->targets.count]);
     win->common &= ~(MPIR_WIN_PASSIVE | MPIR_WIN_OPEN);
-    return end_epoch(win, RMA_EVERYONE, false);
+    return end_epoch(win, RMA_EVERYONE, receipts_are_due);
 }

@@ -16,13 +16,6 @@ enum {
     LONG_PUT = 256 << 10 /* from here on a handshake costs less than copying does */
 };
 
-/* Part of a stream, as a stream. */
-typedef struct {
-    MPIU_Layout layout;
-    MPIU_Buffer whole;
-    size_t offset;
-} Slice;
-
 /* A request's state. */
 typedef struct {
     int unfinished, error;
@@ -36,33 +29,10 @@ typedef struct Rma_transfer {
     MPIR_Request *request; /* that it is a part of, or NULL */
     uint64_t serial;
     int rank;
-    Slice slice; /* holds the datatype of a layout */
+    MPIU_Slice slice; /* holds the datatype of a layout */
 } Transfer;
 
 static int transfers_in_flight;
-
-/* ---- Slices */
-
-static void pack_slice(const MPIU_Layout *layout, MPIU_UNUSED const void *base, size_t offset,
-                       size_t bytes, void *packed)
-{
-    const Slice *slice = MPIU_CONTAINER(layout, Slice, layout);
-    MPIU_buffer_read(&slice->whole, slice->offset + offset, bytes, packed);
-}
-
-static void unpack_slice(const MPIU_Layout *layout, MPIU_UNUSED void *base, size_t offset,
-                         size_t bytes, const void *packed)
-{
-    const Slice *slice = MPIU_CONTAINER(layout, Slice, layout);
-    MPIU_buffer_write(&slice->whole, slice->offset + offset, bytes, packed);
-}
-
-static MPIU_Buffer slice_of(Slice *slice, const MPIU_Buffer *whole, size_t offset, size_t bytes)
-{
-    *slice = (Slice){{pack_slice, unpack_slice}, *whole, offset};
-    return whole->layout ? (MPIU_Buffer){whole->base, bytes, &slice->layout}
-                         : MPIU_contiguous((void *)((uintptr_t)whole->base + offset), bytes);
-}
 
 /* ---- Transfers */
 
@@ -99,6 +69,7 @@ static void finish_transfer(MPID_Request *device)
         MPIR_Datatype_release(MPIR_Datatype_of_layout(transfer->slice.whole.layout));
     DL_DELETE(transfer->win->transfers, transfer);
     transfers_in_flight--;
+    MPID_expect_answer(MPIR_Comm_peer(transfer->win->comm, transfer->rank), -1);
     free(transfer);
 }
 
@@ -114,11 +85,12 @@ static Transfer *new_transfer(MPIR_Win *win, int rank, MPIR_Request *request, MP
     transfer->rank = rank;
     if (buffer->layout)
         MPIR_Datatype_hold(MPIR_Datatype_of_layout(buffer->layout));
-    *buffer = slice_of(&transfer->slice, buffer, offset, bytes);
+    *buffer = MPIU_buffer_slice(&transfer->slice, buffer, offset, bytes);
     if (request)
         ((Parts *)request->state)->unfinished++;
     DL_APPEND(win->transfers, transfer);
     transfers_in_flight++;
+    MPID_expect_answer(MPIR_Comm_peer(win->comm, rank), +1);
     return transfer;
 }
 
@@ -297,14 +269,14 @@ static size_t whole_units(const Rma_access *access, size_t bytes)
 
 /* These two prepare the call for the access from `done` on, and give how much that covers. */
 
-static size_t prepare_plain(const Errand *errand, size_t done, Slice *slice, MPID_Call *call,
+static size_t prepare_plain(const Errand *errand, size_t done, MPIU_Slice *slice, MPID_Call *call,
                             MPIU_Buffer *data)
 {
     const Rma_access *access = errand->access;
     size_t left = access->target.bytes - done;
     size_t bytes = left <= errand->room ? left : whole_units(access, errand->room);
     call->amount = (uintptr_t)access->target.base + done;
-    *data = slice_of(slice, &access->origin, done, bytes);
+    *data = MPIU_buffer_slice(slice, &access->origin, done, bytes);
     return bytes;
 }
 
@@ -341,7 +313,7 @@ static void call_in_pieces(const Errand *errand)
     for (size_t done = 0, bytes; done < access->target.bytes; done += bytes) {
         MPID_Call call = call_of(win, order_of(access), 0, 0);
         MPIU_Buffer data;
-        Slice slice;
+        MPIU_Slice slice;
         bytes = errand->staged ? prepare_strided(errand, done, &call, &data)
                                : prepare_plain(errand, done, &slice, &call, &data);
         if (access->result.bytes) {

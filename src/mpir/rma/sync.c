@@ -91,6 +91,17 @@ void sync_show_memory(MPIR_Win *win, int rank)
 
 /* ---- Fences */
 
+/* A receipt keeps a third member from overtaking an update. Two members on different nodes have
+ * none, and the barrier's message follows their calls. Only a dynamic window can refuse those. */
+static void end_accesses(MPIR_Win *win)
+{
+    int other = 1 - win->comm->rank;
+    if (win->size == 2 && win->members[other].seat < 0 && win->flavor != MPI_WIN_FLAVOR_DYNAMIC &&
+        !MPID_simulated)
+        win->states[other] &= ~MPIR_WIN_DIRTY;
+    origin_flush(win, RMA_EVERYONE);
+}
+
 int MPIR_Win_fence(int assertions, MPIR_Win *win)
 {
     MPIR_TRY(sync_check_assertions(assertions));
@@ -99,7 +110,7 @@ int MPIR_Win_fence(int assertions, MPIR_Win *win)
     MPIR_TRY(sync_check_no_exposure(win));
 
     if (win->dirty.count || win->transfers)
-        origin_flush(win, RMA_EVERYONE);
+        end_accesses(win);
     win->common &= ~MPIR_WIN_OPEN;
     win->fenced = !(assertions & MPI_MODE_NOSUCCEED);
     MPIR_TRY(MPIR_Barrier(win->comm));

@@ -6,6 +6,8 @@
 #include "adi/memory.h"
 #include "mpir/rma/atomic.h"
 
+#include <utlist.h>
+
 enum {
     MOST_FETCHED = 1 << 20 /* by one call; more than any transport's packet holds */
 };
@@ -16,9 +18,10 @@ typedef struct {
 } Caller;
 
 /* A message to a caller, or the data of its long put, with what that needs to stay alive. */
-typedef struct {
+typedef struct Rma_chore {
     MPID_Request device;
     Caller caller;
+    struct Rma_chore *next; /* among the parked */
     bool refused;
     MPIR_Strided strided;
     _Alignas(max_align_t) char kept[];
@@ -200,6 +203,27 @@ static bool serve_access(Caller caller, Rma_order order, const MPID_Call *call, 
     return true;
 }
 
+static void serve_lock(Caller caller, uint64_t claim)
+{
+    Rma_verdict verdict = lock_serve_try(caller.win->own_seat, claim);
+    if (verdict == RMA_PARKED) {
+        Chore *chore = new_chore(caller, 0);
+        LL_PREPEND(caller.win->parked, chore);
+    } else {
+        answer_briefly(caller, verdict == RMA_GRANTED);
+    }
+}
+
+static void serve_unlock(Caller caller, uint64_t claim)
+{
+    lock_serve_release(caller.win->own_seat, claim);
+    send_receipt(caller);
+    for (Chore *chore; (chore = caller.win->parked); free(chore)) {
+        caller.win->parked = chore->next;
+        answer_briefly(chore->caller, false);
+    }
+}
+
 void target_hear(MPID_Listener *listener, int peer, const MPID_Call *call, MPIU_Buffer data)
 {
     MPIR_Win *win = MPIU_CONTAINER(listener, MPIR_Win, listener);
@@ -215,11 +239,10 @@ void target_hear(MPID_Listener *listener, int peer, const MPID_Call *call, MPIU_
         send_receipt(caller);
         break;
     case RMA_TRY_LOCK:
-        answer_briefly(caller, lock_try(win->own_seat, call->amount));
+        serve_lock(caller, call->amount);
         break;
     case RMA_UNLOCK:
-        lock_release(win->own_seat, call->amount);
-        send_receipt(caller);
+        serve_unlock(caller, call->amount);
         break;
     case RMA_POST:
         win->states[caller.source] |= MPIR_WIN_POSTED;

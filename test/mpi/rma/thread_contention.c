@@ -118,6 +118,31 @@ static void test_writer_gets_through(void)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/* The lock is held until callers from other nodes have stopped asking: by its owner, by the next
+ * rank, and by the last. */
+static void test_long_holds(void)
+{
+    const MPI_Aint cell = at(0, 102 * sizeof(int64_t));
+    const int holders[] = {0, 1, world_size - 1};
+    for (int i = 0; i < LENGTH(holders); i++) {
+        int64_t value = i + 1, seen;
+        if (world_rank == holders[i])
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window.handle);
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (world_rank == holders[i]) {
+            usleep(60000);
+            MPI_Put(&value, 1, MPI_INT64_T, 0, cell, 1, MPI_INT64_T, window.handle);
+        } else {
+            MPI_Win_lock(world_rank % 2 ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE, 0, 0,
+                         window.handle);
+            MPI_Get(&seen, 1, MPI_INT64_T, 0, cell, 1, MPI_INT64_T, window.handle);
+        }
+        MPI_Win_unlock(0, window.handle);
+        EXPECT(world_rank == holders[i] || seen == value);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
 /* The target makes no MPI call until a whole epoch has been served and a second has begun. */
 static void test_target_computes(void)
 {
@@ -150,6 +175,8 @@ int main(void)
         test_words_against_arrays();
         test_locks_exclude();
         test_writer_gets_through();
+        if (flavor == ALLOCATED)
+            test_long_holds();
         test_target_computes();
         close_window(&window);
     }
