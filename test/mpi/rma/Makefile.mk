@@ -1,4 +1,5 @@
 MPI_TESTS += \
+	test/mpi/rma/alloc_mem.mpi \
 	test/mpi/rma/errors.mpi \
 	test/mpi/rma/random_epochs.mpi \
 	test/mpi/rma/spawned.mpi \
