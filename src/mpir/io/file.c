@@ -2,6 +2,7 @@
 #include "coll/coll.h"
 #include "mpir/io/internal.h"
 #include "mpir/op.h"
+#include "util/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -334,7 +335,8 @@ int MPIR_File_delete(const char *name, MPIU_UNUSED const MPIR_Info *info)
 
 static int close_descriptor(Io_file *file)
 {
-    int err = file->amode & MPI_MODE_DELETE_ON_CLOSE ? MPI_SUCCESS : flush(file);
+    bool flushes = MPIR_cvar.sync_on_close && !(file->amode & MPI_MODE_DELETE_ON_CLOSE);
+    int err = flushes ? flush(file) : MPI_SUCCESS;
     MPID_unlock();
     int failure = close(file->descriptor) && errno != EINTR ? errno : 0;
     MPID_lock();

@@ -1,5 +1,6 @@
 /* failures.c - bad calls, and a system whose reads and writes are short, interrupted or fail. */
 // ranks: 1 3
+// ranks: 2 with DCMF_SYNC_ON_CLOSE=0
 #include "files.h"
 
 #include <errno.h>
@@ -212,8 +213,12 @@ static void test_handlers(void)
     disk_ends_at = INT64_MAX;
 
     flush_failure = world_rank == world_size - 1 ? EDQUOT : 0;
-    expect_error(MPI_File_close(&file), MPI_ERR_QUOTA, path);
-    expect_blame(closed, MPI_ERR_QUOTA);
+    if (getenv("DCMF_SYNC_ON_CLOSE")) {
+        OK(MPI_File_close(&file));
+    } else {
+        expect_error(MPI_File_close(&file), MPI_ERR_QUOTA, path);
+        expect_blame(closed, MPI_ERR_QUOTA);
+    }
     EXPECT_CLASS(MPI_File_sync(closed), MPI_ERR_FILE);
     EXPECT(world_rank || unlink(path) == 0);
 }
