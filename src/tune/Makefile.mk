@@ -2,7 +2,6 @@ bin_PROGRAMS += src/tune/mpitune
 src_tune_mpitune_SOURCES = \
 	src/tools/plot.c \
 	src/tools/plot.h \
-	src/tune/links.c \
 	src/tune/measure.c \
 	src/tune/mpitune.c \
 	src/tune/options.c \

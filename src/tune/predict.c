@@ -4,6 +4,7 @@
  * arrives at the same place in its own. Copies and reductions go at the node's bandwidth.
  */
 #include "coll/lockbox/algorithms.h"
+#include "model/route.h"
 #include "tune/tune.h"
 
 #include <math.h>
@@ -58,7 +59,8 @@ static struct {
     const Tune_call *call;
     const Coll_layout *layout;
     bool folded;
-    Tune_links *links;
+    Model_network network;
+    double *links; /* when each will have carried all that it was given */
     Rank *ranks, **heap;
     int count, ready;
     Operation *operations;
@@ -169,10 +171,24 @@ static void settle(Rank *rank, int slot, double done, double cpu)
         make_ready(rank);
 }
 
+typedef struct {
+    double begin, load, end;
+} Passage;
+
+/* A link serves its messages in turn, which is quicker to cost than sharing it. */
+static void cross(void *traveller, size_t link, double bandwidth)
+{
+    Passage *passage = traveller;
+    job.links[link] = MPIU_MAX(job.links[link], passage->begin) + passage->load / bandwidth;
+    passage->end = MPIU_MAX(passage->end, job.links[link]);
+}
+
+/* Calls come in the order of time. */
 static void move_data(Half *send, double now)
 {
-    send->arrival = send->cost.latency + tune_links_carry(job.links, send->way, send->owner,
-                                                          send->to, send->cost.load, now);
+    Passage passage = {now, send->cost.load, now};
+    model_route(&job.network, send->way, send->owner, send->to, cross, &passage);
+    send->arrival = send->cost.latency + passage.end;
     if (!send->cost.is_detached)
         settle(rank_for(send->owner), send->slot, send->arrival, 0);
 }
@@ -335,7 +351,8 @@ static double run_job(Coll_choice choice, bool folded)
     job.operation_count = 0;
     job.ranks = tune_allocate(job.count, sizeof *job.ranks);
     job.heap = tune_allocate(job.count, sizeof(Rank *));
-    job.links = tune_links_create(job.machine, job.call->torus, folded);
+    job.network = (Model_network){job.machine, job.call->torus, folded};
+    job.links = tune_allocate(model_link_count(&job.network), sizeof *job.links);
     double seconds = build_all(choice) ? run_all() : INFINITY;
     for (Rank *rank = job.ranks; rank < job.ranks + job.count; rank++) {
         forget(rank->sends);

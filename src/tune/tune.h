@@ -38,15 +38,3 @@ static inline bool tune_has_blocks(Coll_kind kind)
 {
     return (kind >= COLL_GATHER && kind <= COLL_ALLTOALL) || kind == COLL_REDUCE_SCATTER_BLOCK;
 }
-
-/* ---- The links of a machine. Each serves its messages in turn. */
-
-typedef struct Tune_links Tune_links;
-
-/* If `folded`, node 0 stands for every node, and its links take the load of all. Free with free().
- */
-Tune_links *tune_links_create(const Model_machine *machine, const MPIU_Torus *torus, bool folded);
-
-/* When the last byte has left, if a message starts `now`. Calls come in the order of time. */
-double tune_links_carry(Tune_links *links, Model_way way, int from, int to, double load,
-                        double now);

@@ -1,7 +1,8 @@
-/* links.c - routes, and max-min fair sharing of the links among the flows that cross them. */
+/* links.c - max-min fair sharing of the links among the flows that cross them. */
 #include "adi/sim/links.h"
 
 #include "adi/adi.h"
+#include "model/route.h"
 #include "pmi/pmi.h"
 
 #include <math.h>
@@ -17,37 +18,28 @@ typedef struct {
     uint32_t unsettled;
 } Link;
 
-/* Each rank has all of these, though some serve the node with its number. */
 typedef struct {
-    Link out, in, both;
-} Port;
-
-typedef struct {
-    Port of_rank, of_node;
-    Link memory, tree;
-    int flows_begun; /* by the rank, and not ended */
+    _Alignas(MPIU_CACHE_LINE) int flows_begun; /* and not ended */
     Ref first_queued, last_queued;
-} Fixtures;
+} Sender;
 
 enum {
-    DIRECTIONS = 2 * MPIU_AXES,
     MOST_FLOWS = 64 /* from one rank at once. A flood then takes linear time to simulate. */
 };
 
-static Fixtures *fixtures(int index)
+/* The links follow the last. */
+static Sender *sender_at(int rank)
 {
-    return (Fixtures *)&world->ranks[MPIU_job.size] + index;
+    return (Sender *)&world->ranks[MPIU_job.size] + rank;
 }
 
 size_t links_bytes(void)
 {
-    double wires = MPID_simulated->torus.is_wired ? DIRECTIONS : 0;
-    for (int axis = 0; axis < MPIU_AXES; axis++)
-        wires *= MPID_torus.extent[axis];
-    return MPIU_job.size * sizeof(Fixtures) + (size_t)MPIU_MIN(wires, UINT32_MAX) * sizeof(Link);
+    Model_network network = {MPID_simulated, &MPID_torus, false};
+    return MPIU_job.size * sizeof(Sender) + model_link_count(&network) * sizeof(Link);
 }
 
-/* ---- Routes */
+/* ---- Flows */
 
 static void note_change(Link *link)
 {
@@ -56,65 +48,19 @@ static void note_change(Link *link)
     link->is_changed = true;
 }
 
-static void cross(Flow *flow, Link *link, double bandwidth)
+static void cross(void *traveller, size_t number, double bandwidth)
 {
-    if (bandwidth == INFINITY)
-        return;
+    Flow *flow = traveller;
+    Link *link = (Link *)sender_at(MPIU_job.size) + number;
     link->bandwidth = bandwidth;
     refs_append(&link->flows, flow);
     refs_append(&flow->route, link);
     note_change(link);
 }
 
-static void cross_ports(Flow *flow, Port *from, Port *to, double one_way, double both_ways)
-{
-    cross(flow, &from->out, one_way);
-    cross(flow, &to->in, one_way);
-    cross(flow, &from->both, both_ways);
-    if (to != from)
-        cross(flow, &to->both, both_ways);
-}
-
-/* Along X, then Y, then Z. */
-static void cross_torus(Flow *flow, MPIU_Site here, const MPIU_Site *goal, double bandwidth)
-{
-    const int *extent = MPID_torus.extent;
-    Link *wires = (Link *)fixtures(MPIU_job.size);
-    for (int axis = 0; axis < MPIU_AXES; axis++) {
-        int step = model_steps(here.at[axis], goal->at[axis], extent[axis]) < 0 ? -1 : 1;
-        while (here.at[axis] != goal->at[axis]) {
-            size_t point = ((size_t)here.at[2] * extent[1] + here.at[1]) * extent[0] + here.at[0];
-            cross(flow, &wires[(point * MPIU_AXES + axis) * 2 + (step < 0)], bandwidth);
-            here.at[axis] = (here.at[axis] + step + extent[axis]) % extent[axis];
-        }
-    }
-}
-
-static void lay_route(Flow *flow)
-{
-    const Model_machine *machine = MPID_simulated;
-    const Model_costs *costs = &machine->ways[flow->way];
-    const MPIU_Site *from = &MPID_torus.sites[flow->from], *to = &MPID_torus.sites[flow->to];
-    if (flow->way == MODEL_NODE) {
-        cross_ports(flow, &fixtures(flow->from)->of_rank, &fixtures(flow->to)->of_rank,
-                    costs->bandwidth, costs->duplex_bandwidth);
-        cross(flow, &fixtures(to->node)->memory, machine->memory_bandwidth);
-    } else if (flow->way == MODEL_NETWORK) {
-        double interface = machine->interface_bandwidth;
-        if (machine->torus.is_wired)
-            cross_torus(flow, *from, to, costs->bandwidth);
-        else
-            interface = MPIU_MIN(interface, costs->bandwidth);
-        cross_ports(flow, &fixtures(from->node)->of_node, &fixtures(to->node)->of_node, interface,
-                    costs->duplex_bandwidth);
-    } else {
-        cross(flow, &fixtures(to->node)->tree, costs->bandwidth);
-    }
-}
-
 void flow_begin(Flow *flow)
 {
-    Fixtures *sender = fixtures(flow->from);
+    Sender *sender = sender_at(flow->from);
     if (sender->flows_begun == MOST_FLOWS) {
         Flow *last = sender->first_queued ? arena_at(sender->last_queued) : NULL;
         sender->last_queued = *(last ? &last->next_queued : &sender->first_queued) =
@@ -123,7 +69,9 @@ void flow_begin(Flow *flow)
     }
     sender->flows_begun++;
     flow->since = world->now;
-    lay_route(flow);
+    if (flow->left > 0)
+        model_route(&(Model_network){MPID_simulated, &MPID_torus, false}, flow->way, flow->from,
+                    flow->to, cross, flow);
     if (!flow->route.count)
         engine_schedule(&flow->event, EVENT_ARRIVAL, world->now);
 }
@@ -152,7 +100,7 @@ void flow_end(Flow *flow)
     if (flow->route.room)
         arena_give(refs_items(&flow->route), flow->route.room * sizeof(Ref));
 
-    Fixtures *sender = fixtures(flow->from);
+    Sender *sender = sender_at(flow->from);
     sender->flows_begun--;
     if (sender->first_queued) {
         Flow *next = arena_at(sender->first_queued);
