@@ -86,7 +86,8 @@ grep -q 'cannot reach rank . on n' small || fail "printed '$(<small)'"
 
 # A rank that is stopped for longer than any limit is not lost.
 DCMF_RANKS_PER_NODE=1 DCMF_CONNECT_TIMEOUT=1 MPIEXEC_TIMEOUT=5 \
-    ends 124 MPIEXEC_TIMEOUT -n 2 "$BUILDDIR/test/cluster/mishap" stop 8
+    run 124 "$MPIEXEC" -n 2 "$BUILDDIR/test/cluster/mishap" stop 8
+output_has 'as MPIEXEC_TIMEOUT asks'
 
 # What only fabric hardware does.
 quirks=(env DCMF_RANKS_PER_NODE=1 DCMF_CONNECT_TIMEOUT=1 "$MPIEXEC" -n 2
