@@ -12,8 +12,6 @@ static Origin *origins;
 
 void leaks_add(const MPIU_Object *object, const char *call)
 {
-    if (object->predefined)
-        return;
     Origin *origin;
     HASH_FIND_PTR(origins, &object, origin);
     if (!origin) {
@@ -36,7 +34,7 @@ void MPIR_watch_report_leaks(void)
     Origin *origin, *next;
     HASH_ITER(hh, origins, origin, next)
     {
-        leaked += origin->object->key == origin->object->handle;
+        leaked += !origin->object->predefined && origin->object->key == origin->object->handle;
         if (leaked && (!next || by_call(origin, next) != 0)) {
             fprintf(stderr, "Meridian MPI: rank %d: --check: %d handle%s from %s never freed\n",
                     MPIU_job.rank, leaked, leaked > 1 ? "s" : "", origin->call);

@@ -275,7 +275,8 @@ void operation_end(MPIR_Watched *call, int code)
     Watch_operation *operation = call->operation;
     if (!operation)
         return;
-    if (!code && call->new_request && (MPIR_cvar.check || call->is_persistent)) {
+    /* A flush or the end of the epoch gives a one-sided call's buffers back before its request. */
+    if (!code && call->new_request && !call->win_comm && (MPIR_cvar.check || call->is_persistent)) {
         follow(operation, call->new_request);
     } else {
         finish(operation, code, call->status ? *call->status : NULL, true);

@@ -23,6 +23,7 @@ finds wrong_root "root 1"
 
 prints "" "$MPIEXEC" -n 3 "$BUILDDIR/test/mpi/tool/watched" buffered
 finds buffered "MPI_Send"
+[[ $output != *"unknown communicator"* ]] || fail "the checker's own messages are in: $output"
 
 run 0 "${checked[@]}" leak
 output_has "rank 0: --check: 1 handle from MPI_Comm_split never freed"
@@ -30,4 +31,5 @@ output_has "rank 2: --check: 2 handles from MPI_Type_create_struct never freed"
 [[ $(wc -l <<<"$output") == 5 ]] || fail "expected five leaks in: $output"
 
 prints "" "${checked[@]}" innocent
+prints "" "${checked[@]}" also_innocent
 DCMF_EAGER=0 prints "" "${checked[@]}" innocent

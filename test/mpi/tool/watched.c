@@ -122,6 +122,44 @@ static void innocent(void)
     MPI_Type_free(&every_other);
 }
 
+/* More of the same: pair types, types that cannot be freed, both widths of a collective, empty
+ * blocks, and one-sided buffers that a flush gives back before their requests end. */
+static void also_innocent(void)
+{
+    int next = (world_rank + 1) % 3, previous = (world_rank + 2) % 3;
+    MPI_Datatype record = record_of(MPI_FLOAT, MPI_INT), kept;
+    MPI_Sendrecv(ints, 2, MPI_2INT, next, 0, more, 4, MPI_INT, previous, 0, WORLD,
+                 MPI_STATUS_IGNORE);
+    MPI_Isendrecv(ints, 2, record, next, 0, more, 2, MPI_FLOAT_INT, previous, 0, WORLD, requests);
+    MPI_Wait(requests, MPI_STATUS_IGNORE);
+    MPI_Sendrecv_replace(ints, 1, MPI_DOUBLE, next, 0, previous, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Type_free(&record);
+    MPI_Type_get_value_index(MPI_FLOAT, MPI_INT, &kept);
+    MPI_Type_match_size(MPI_TYPECLASS_REAL, 8, &kept);
+    MPI_Type_create_f90_real(6, 30, &kept);
+    if (world_rank == 0)
+        MPI_Bcast_c(ints, 1, kept, 0, WORLD);
+    else
+        MPI_Bcast(ints, 1, kept, 0, WORLD);
+    const int none[3] = {0};
+    const MPI_Datatype nulls[3] = {MPI_DATATYPE_NULL, MPI_DATATYPE_NULL, MPI_DATATYPE_NULL};
+    MPI_Alltoallw(ints, none, none, nulls, more, none, none, nulls, WORLD);
+
+    MPI_Win win;
+    int *exposed;
+    MPI_Win_allocate(2 * sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &exposed, &win);
+    MPI_Win_lock_all(0, win);
+    MPI_Rput(ints, 1, MPI_INT, next, 0, 1, MPI_INT, win, &requests[0]);
+    MPI_Rget(more, 1, MPI_INT, next, 1, 1, MPI_INT, win, &requests[1]);
+    MPI_Win_flush(next, win);
+    ints[0]++;
+    MPI_Bcast(more, 1, MPI_INT, 0, WORLD);
+    for (int i = 0; i < 2; i++)
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+    MPI_Win_unlock_all(win);
+    MPI_Win_free(&win);
+}
+
 /* Rank 0 computes for 0.3 s while the others wait. Then rank r sends 10 times 4 << r bytes on. */
 static void profiled(void)
 {
@@ -153,7 +191,7 @@ int main(int argc, char **argv)
                         PROGRAM(modified) PROGRAM(wrong_op) PROGRAM(wrong_count)
                             PROGRAM(wrong_block) PROGRAM(wrong_root) PROGRAM(wrong_type_later)
                                 PROGRAM(buffered) PROGRAM(leak) PROGRAM(innocent)
-                                    PROGRAM(profiled)};
+                                    PROGRAM(also_innocent) PROGRAM(profiled)};
     for (int i = 0; argc == 2 && i < LENGTH(programs); i++) {
         if (strcmp(argv[1], programs[i].name) == 0) {
             start_mpi(MPI_THREAD_SINGLE);
