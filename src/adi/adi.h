@@ -14,6 +14,12 @@
 #include "adi/simulated.h"
 #include "util/torus.h"
 
+/* For the messages of --check and --profile, which reports and predictions leave out. It is among
+ * the predefined ids that communicators leave free. */
+enum {
+    MPID_CONTEXT_WATCH = 1 << 12
+};
+
 /* Joins the job, or resumes after MPID_leave: peers and messages last as long as the process. */
 int MPID_init(void);
 

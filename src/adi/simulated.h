@@ -11,6 +11,10 @@ MPIU_EXTERN const Model_machine *MPID_simulated;
 /* A reading of the program's own `is_charged`. Needs no lock. */
 double MPID_simulated_time(bool is_charged);
 
+/* What the calling thread computes between `true` and `false` is a tool's work, and takes no time.
+ */
+void MPID_simulated_excuse(bool is_excused);
+
 /* MPID_send_start that says what it costs, and which network it would take between nodes. */
 void MPID_simulated_send(MPID_Request *request, int peer, MPID_Envelope envelope,
                          const MPIU_Buffer *buffer, Model_call call, Model_way way);

@@ -103,31 +103,32 @@ MPIU_INLINE void take_turn(MPID_Waiter *waiter)
         doze(waiter);
 }
 
-static double (*wait_clock)(void);
-static _Thread_local double seconds_waited;
+static bool times_waits;
+static _Thread_local int64_t time_waited;
 
-void MPID_time_waits(double (*clock)(void))
+/* A simulation keeps that account anyway. */
+void MPID_time_waits(void)
 {
-    wait_clock = clock;
+    times_waits = !MPID_simulated;
     MPID_waiting.ring_spins = 0;
 }
 
 double MPID_seconds_waited(void)
 {
-    return seconds_waited;
+    return MPID_simulated ? simulation_seconds_waited() : (double)time_waited / MPIU_SECOND;
 }
 
 static MPIU_COLD void take_timed_turn(MPID_Waiter *waiter)
 {
-    double began = wait_clock();
+    int64_t began = MPIU_now();
     take_turn(waiter);
     if (waiter->idle_turns || waiter->idle_since) /* the count of turns wraps */
-        seconds_waited += wait_clock() - began;
+        time_waited += MPIU_now() - began;
 }
 
 void MPID_wait_turn(MPID_Waiter *waiter)
 {
-    if (unlikely(wait_clock))
+    if (unlikely(times_waits))
         take_timed_turn(waiter);
     else
         take_turn(waiter);

@@ -17,5 +17,5 @@ MPIU_EXTERN MPID_Waiting MPID_waiting;
 void MPID_wait_configure(bool crowded, bool rationed);
 
 /* From now on each thread adds up the turns of its waits in which nothing moved. */
-void MPID_time_waits(double (*clock)(void));
+void MPID_time_waits(void);
 double MPID_seconds_waited(void);

@@ -7,6 +7,7 @@
 #include "pmi/pmi.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -96,12 +97,17 @@ void coll_watch(Coll_watcher *watcher)
     coll_cache_clear(); /* its schedules may take shortcuts */
 }
 
+int64_t coll_report_time(void)
+{
+    return MPID_simulated ? 1 + llround(MPID_simulated_time(false) * MPIU_SECOND) : MPIU_now();
+}
+
 void coll_count_call(const Coll_problem *problem, const Coll_protocol *protocol, size_t bytes,
                      int64_t began)
 {
     if (!began)
         return;
-    int64_t nanoseconds = MPIU_now() - began;
+    int64_t nanoseconds = coll_report_time() - began;
     for (const Coll_watcher *watcher = watchers; watcher; watcher = watcher->next)
         watcher->see(problem->kind, protocol->name, bytes, nanoseconds);
 

@@ -334,6 +334,18 @@ static void stuck(void)
     timed_receive(!world_rank);
 }
 
+/* simulate.sh reads the times from the profile. */
+static void profiled(void)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (world_rank == 0)
+        MPI_Isend(out, 8, MPI_BYTE, 1, 0, WORLD, &request);
+    else
+        MPI_Recv(in, 8, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+}
+
 int main(int argc, char **argv)
 {
 #define SCENE(name) \
@@ -343,11 +355,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(overheads), SCENE(transfer),    SCENE(growing_polls), SCENE(even_polls),
-                  SCENE(computing), SCENE(thresholds),  SCENE(overlap),       SCENE(switched),
-                  SCENE(torus),     SCENE(nodes),       SCENE(order),         SCENE(free_loops),
-                  SCENE(medley),    SCENE(collectives), SCENE(stuck),         SCENE(flood),
-                  SCENE(other_jobs)};
+    } scenes[] = {SCENE(overheads),  SCENE(transfer),    SCENE(growing_polls), SCENE(even_polls),
+                  SCENE(computing),  SCENE(thresholds),  SCENE(overlap),       SCENE(switched),
+                  SCENE(torus),      SCENE(nodes),       SCENE(order),         SCENE(free_loops),
+                  SCENE(medley),     SCENE(collectives), SCENE(stuck),         SCENE(flood),
+                  SCENE(other_jobs), SCENE(profiled)};
     start_mpi(MPI_THREAD_SINGLE);
     int scene = 0;
     while (argc == 2 && scene < LENGTH(scenes) && strcmp(scenes[scene].name, argv[1]) != 0)

@@ -70,6 +70,18 @@ for name in bluegene-p cluster; do
     done
 done
 
+# A profile has the virtual times, and changes none of them.
+printf '%s\n' 'latency = 1' 'ois = 0.25' 'or = 0.125' 'wtime = 100' 'async-small-thresh = 99' >slow
+run 0 "$MPIEXEC" --simulate slow -n 2 "$scenes" profiled
+prints "$output" "$MPIEXEC" --simulate slow --profile page.html -n 2 "$scenes" profiled
+output=$(grep 'id="profile"' page.html)
+output_has '"simulated":true'
+output_has '["MPI_Isend",1,8,250000000,0]'
+output_has '["MPI_Recv",1,8,1375000000,1250000000]'
+grep -Eq '\["barrier [^"]*",[0-9]+,0,[0-9]+[05]00000,0\]' page.html || fail "$output"
+run 0 "$MPIEXEC" --simulate bluegene-p --profile page.html -n 9 "$scenes" medley
+prints "$output" "$MPIEXEC" --simulate bluegene-p -n 9 "$scenes" medley
+
 if [[ ${TEST_BIG:-} == 1 ]]; then
     ! output=$("$MPIEXEC" --simulate pairs -n 2 "$scenes" stuck 2>&1) || fail 'ended by itself'
     output_has 'deadlock'

@@ -24,7 +24,7 @@ static int64_t reading_cost; /* nanoseconds */
 static _Thread_local struct {
     int64_t last; /* reading of the wall clock; 0 on a thread that has not been here */
     int64_t lost; /* wall time less CPU time, as of then */
-    bool has_stopped;
+    bool has_stopped, is_excused;
 } watch;
 
 static int64_t time_lost(void)
@@ -80,7 +80,7 @@ void clock_enter(void)
     if (MPID_simulated->compute_scale == 0)
         return;
     double seconds = (double)lap() / MPIU_SECOND;
-    if (seconds >= MPID_simulated->cpu_threshold)
+    if (seconds >= MPID_simulated->cpu_threshold && !watch.is_excused)
         clock_spend(SPENT_COMPUTING, seconds * MPID_simulated->compute_scale);
 }
 
@@ -213,6 +213,17 @@ double MPID_simulated_time(bool is_charged)
     }
     clock_leave();
     return own_rank->clock;
+}
+
+void MPID_simulated_excuse(bool is_excused)
+{
+    MPID_simulated_time(false);
+    watch.is_excused = is_excused;
+}
+
+double simulation_seconds_waited(void)
+{
+    return own_rank->spent[SPENT_WAITING];
 }
 
 static struct {

@@ -119,7 +119,10 @@ static Message *dispatch(int peer, MPID_Packet packet, const MPIU_Buffer *buffer
     Model_way way = model_way(machine, from->node == to->node, wanted);
     int hops = model_hops(machine, MPID_torus.extent, from->at, to->at);
     Model_message cost = model_message(machine, way, hops, (double)buffer->bytes, call);
-    world->lacks_way[way] |= !machine->ways[way].exists && peer != MPIU_job.rank;
+    if (packet.envelope.context == MPID_CONTEXT_WATCH && packet.kind != MPID_PACKET_CALL)
+        cost = (Model_message){.is_detached = call == MODEL_ISEND, .is_async = true};
+    else
+        world->lacks_way[way] |= !machine->ways[way].exists && peer != MPIU_job.rank;
     world->stalled_since = 0;
 
     Message *message = arena_take(sizeof *message + buffer->bytes);

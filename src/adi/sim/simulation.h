@@ -50,6 +50,7 @@ bool simulation_doze(MPID_Waiter *waiter);
 bool simulation_ring(uint32_t armed);
 
 void simulation_poll_missed(void);
+double simulation_seconds_waited(void);
 
 /* Lets the time pass that a lockbox's post takes to reach its readers. After clock_enter. */
 void simulation_post(size_t bytes);

@@ -60,7 +60,7 @@ MPIU_INLINE bool pair_serves(const Coll_lockbox *lockbox, Coll_problem problem, 
 MPIU_INLINE int pair_run(Coll_lockbox *lockbox, Coll_problem problem, Coll_call call,
                          MPIU_Buffer input, MPIU_Buffer output)
 {
-    int64_t began = unlikely(coll_is_counted | MPIR_cvar.verbose) ? MPIU_now() : 0;
+    int64_t began = unlikely(coll_is_counted | MPIR_cvar.verbose) ? coll_report_time() : 0;
     if (problem.in_place)
         input = output;
     MPID_Lockbox *box = lockbox->box;

@@ -264,7 +264,7 @@ static void consider_hint(const MPID_Open *message)
             collective_of_tag(comm, envelope.tag).text);
         story.hints = MOST_HINTS;
     }
-    if (traffic_of(envelope) != MPIR_CONTEXT_PT2PT)
+    if (traffic_of(envelope) != MPIR_CONTEXT_PT2PT || envelope.context == MPID_CONTEXT_WATCH)
         return;
     if (!story.unreceived.envelope.context)
         story.unreceived = *message;

@@ -8,10 +8,6 @@
 #include <stdio.h>
 #include <uthash.h>
 
-enum {
-    CONTEXT_WATCH = 1 << 12 /* among the predefined ids that communicators leave free */
-};
-
 /* Ends the job with a finding of --check. */
 _Noreturn MPIU_PRINTF(1) void watch_fail(const char *format, ...);
 

@@ -78,7 +78,7 @@ static void post(Note *note, const MPIR_Comm *comm, int traffic, MPIR_Watched_pe
     note->text.envelope = (MPID_Envelope){comm->context + traffic, comm->rank, to.tag};
     MPIU_Buffer buffer = MPIU_contiguous(&note->text, sizeof note->text);
     MPID_send_start(&note->transfer, MPIR_Comm_peer(comm, to.rank),
-                    (MPID_Envelope){CONTEXT_WATCH, MPIU_job.rank, 0}, &buffer, false);
+                    (MPID_Envelope){MPID_CONTEXT_WATCH, MPIU_job.rank, 0}, &buffer, false);
     DL_APPEND(leaving, note);
 }
 
@@ -131,7 +131,7 @@ static void file(Note *note)
 /* False while a note is still on its way in. */
 static bool take_in_notes(void)
 {
-    const MPID_Envelope any = {CONTEXT_WATCH, MPI_ANY_SOURCE, 0};
+    const MPID_Envelope any = {MPID_CONTEXT_WATCH, MPI_ANY_SOURCE, 0};
     for (MPID_Status found; MPID_probe(any, &found);) {
         Note *note = watch_allocate(sizeof *note);
         MPID_recv_start(&note->transfer, any, MPIU_contiguous(&note->text, sizeof note->text));

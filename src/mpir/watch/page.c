@@ -56,7 +56,7 @@ void page_open(void)
 
 static MPID_Envelope from_rank(int rank)
 {
-    return (MPID_Envelope){CONTEXT_WATCH, rank, 1};
+    return (MPID_Envelope){MPID_CONTEXT_WATCH, rank, 1};
 }
 
 static void copy_figures(int rank)
@@ -95,7 +95,7 @@ void page_write(void)
     fwrite(profile_page, 1, place - profile_page, page);
     fputs("{\"program\":", page);
     json_string(page, program_invocation_short_name);
-    fputs(",\"ranks\":[", page);
+    fprintf(page, ",\"simulated\":%s,\"ranks\":[", MPID_simulated ? "true" : "false");
     profile_write(page);
     for (int rank = 1; rank < MPIU_job.size; rank++)
         copy_figures(rank);

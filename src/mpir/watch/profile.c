@@ -1,4 +1,4 @@
-/* profile.c - counts this rank's calls, time and traffic. Its clock is MPI_Wtime's. */
+/* profile.c - counts this rank's calls, time and traffic. In a simulation the time is virtual. */
 #include "adi/wait.h"
 #include "coll/report.h"
 #include "mpir/env.h"
@@ -27,6 +27,12 @@ static double started;
 /* A callback may call MPI. Its time is the outer call's. */
 static _Thread_local int depth;
 static _Thread_local uint64_t bytes_of_call;
+
+/* MPI_Wtime's, without what a simulation charges for that. */
+static double now(void)
+{
+    return MPID_simulated ? MPID_simulated_time(false) : MPIR_Wtime();
+}
 
 static Tally *tally(Tally **table, const char *name)
 {
@@ -62,8 +68,8 @@ void profile_start(void)
 {
     static Coll_watcher watcher = {.see = see_collective};
     coll_watch(&watcher);
-    MPID_time_waits(MPIR_Wtime);
-    started = MPIR_Wtime();
+    MPID_time_waits();
+    started = now();
 }
 
 static Tally *tally_of_comm(const MPIR_Comm *comm)
@@ -79,7 +85,7 @@ void profile_begin(MPIR_Watched *call)
         bytes_of_call = 0;
     call->comm_tally = call->comm ? tally_of_comm(call->comm) : NULL; /* it may free that */
     call->waited_before = MPID_seconds_waited();
-    call->began = MPIR_Wtime();
+    call->began = now();
 }
 
 void profile_end(const MPIR_Watched *call)
@@ -88,7 +94,7 @@ void profile_end(const MPIR_Watched *call)
         add(tally(&by_call, call->name), 0, 0, 0);
         return;
     }
-    double seconds = MPIR_Wtime() - call->began;
+    double seconds = now() - call->began;
     double waited = MPID_seconds_waited() - call->waited_before;
     if (call->found && !*call->found) /* a poll that misses is a way to wait */
         waited = seconds;
@@ -152,8 +158,11 @@ static void write_tallies(FILE *json, const char *key, Tally **table)
 void profile_write(FILE *json)
 {
     char host[256] = "";
-    gethostname(host, sizeof host - 1);
-    fprintf(json, "{\"time\":%.0f,\"width\":%d,\"host\":", (MPIR_Wtime() - started) * MPIU_SECOND,
+    if (MPID_simulated)
+        snprintf(host, sizeof host, "node %d", MPID_torus.sites[MPIU_job.rank].node);
+    else
+        gethostname(host, sizeof host - 1);
+    fprintf(json, "{\"time\":%.0f,\"width\":%d,\"host\":", (now() - started) * MPIU_SECOND,
             ranks_per_column());
     json_string(json, host);
     write_tallies(json, "calls", &by_call);

@@ -17,17 +17,26 @@ void watch_fail(const char *format, ...)
     MPIR_Abort(NULL, 1);
 }
 
+/* Watching must not change what a simulation predicts. */
+static void stop_stopwatch(bool stops)
+{
+    if (MPID_simulated)
+        MPID_simulated_excuse(stops);
+}
+
 void MPIR_watch_init(void)
 {
     static bool has_started;
     if (has_started || (!MPIR_cvar.check && !is_profiling()))
         return;
     has_started = MPIR_watching = true;
+    stop_stopwatch(true);
     if (is_profiling()) {
         page_open();
         profile_start();
     }
     MPID_lock_end_bias();
+    stop_stopwatch(false);
 }
 
 void MPIR_watch_finish(void)
@@ -35,6 +44,7 @@ void MPIR_watch_finish(void)
     if (!MPIR_watching)
         return;
     MPIR_watching = false;
+    stop_stopwatch(true);
     if (MPIR_cvar.check)
         notes_finish();
     if (is_profiling())
@@ -43,6 +53,7 @@ void MPIR_watch_finish(void)
 
 void MPIR_watch_begin(MPIR_Watched *call)
 {
+    stop_stopwatch(true);
     if (call->status && *call->status == MPI_STATUS_IGNORE)
         *call->status = &call->spare_status;
     if (is_profiling())
@@ -50,12 +61,14 @@ void MPIR_watch_begin(MPIR_Watched *call)
     operation_begin(call);
     if (MPIR_cvar.check && call->is_collective)
         agreement_check(call);
+    stop_stopwatch(false);
 }
 
 void MPIR_watch_end(MPIR_Watched *call, int code, void *made)
 {
     if (!MPIR_watching) /* the call was MPI_Finalize */
         return;
+    stop_stopwatch(true);
     operation_end(call, code);
     if (MPIR_cvar.check) {
         if (!code && made)
@@ -64,4 +77,5 @@ void MPIR_watch_end(MPIR_Watched *call, int code, void *made)
     }
     if (is_profiling())
         profile_end(call);
+    stop_stopwatch(false);
 }
