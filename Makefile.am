@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -Iinclude -I$(srcdir)/include -I$(srcdir)/src -Isrc \
 	$(HWLOC_CFLAGS) $(FABRIC_CFLAGS) $(PMIX_CFLAGS)
-AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) -pthread -fvisibility=hidden -fno-plt
+AM_CFLAGS = -std=gnu23 $(WARNING_CFLAGS) -pthread -fvisibility=hidden -fno-plt
 
 # Each folder's fragment adds to these.
 bin_PROGRAMS =

@@ -6,6 +6,14 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+dnl The library is C23. Clang serves the fuzzers.
+AC_MSG_CHECKING([whether $CC is new enough])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if __GNUC__ < 16 && __clang_major__ < 22
+#error
+#endif
+]])], [AC_MSG_RESULT([yes])],
+    [AC_MSG_ERROR([GCC 16 or Clang 22, or a later one, is needed; name it with CC=COMPILER])])
 AM_PROG_AR
 LT_INIT([disable-static])
 AM_PATH_PYTHON([3.9], [], [:])

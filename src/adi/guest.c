@@ -95,7 +95,7 @@ Guest *guest_hold(const MPID_Card *card)
     Guest *guest = find(card->process);
     if (!guest) {
         guest =
-            MPID_require(aligned_alloc(_Alignof(Guest), sizeof *guest), sizeof *guest, "a guest");
+            MPID_require(aligned_alloc(alignof(Guest), sizeof *guest), sizeof *guest, "a guest");
         *guest = (Guest){.process = card->process,
                          .shares_machine = card->machine == node_machine(),
                          .party = join_party(card),
@@ -194,7 +194,7 @@ static void close_link(Guest *guest)
     forget_if_unused(guest);
 }
 
-static void close_parted_links(MPID_Task *task MPIU_UNUSED)
+static void close_parted_links(MPID_Task *task [[maybe_unused]])
 {
     for (Guest *guest = parting, *next; guest; guest = next) {
         MPID_Peer *peer = &guest->peer;

@@ -24,7 +24,7 @@ typedef struct Party {
 } Party;
 
 typedef struct Guest {
-    _Alignas(MPIU_CACHE_LINE) MPID_Peer peer;
+    alignas(MPIU_CACHE_LINE) MPID_Peer peer;
     MPID_Process process;
     uint32_t tag;
     int holds;

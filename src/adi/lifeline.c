@@ -106,7 +106,7 @@ void MPID_abort_connected_jobs(int exit_status)
 }
 
 /* With the mutex held. */
-static _Noreturn void follow(Lifeline *lifeline, const char *fate, int exit_status)
+[[noreturn]] static void follow(Lifeline *lifeline, const char *fate, int exit_status)
 {
     fprintf(stderr, "Meridian MPI: rank %d ends its job, since a connected job has %s\n",
             MPIU_job.rank, fate);

@@ -1,12 +1,14 @@
 /* list.h - circular, doubly linked lists of links that are embedded in their items. */
 #pragma once
 
+/* Requests on the stack wait in these lists. GCC cannot see that each leaves before it is done. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wdangling-pointer"
+#endif
+
 #include "adi/request.h"
 
-#define MPID_EMPTY_LIST(list) \
-    { \
-        &(list), &(list) \
-    }
+#define MPID_EMPTY_LIST(list) {&(list), &(list)}
 
 MPIU_INLINE void list_init(MPID_Link *list)
 {

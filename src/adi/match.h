@@ -37,7 +37,7 @@ struct MPID_Message {
     bool direct;
     uint8_t indexed; /* a bit for each shape */
     MPID_Link by_shape[SHAPES];
-    _Alignas(8) char data[];
+    alignas(8) char data[];
 };
 
 typedef struct {

@@ -52,7 +52,7 @@ typedef struct {
 } MPID_Card;
 
 typedef struct {
-    _Alignas(8) char address[64];
+    alignas(8) char address[64];
     char provider[32];
     char host[72];
 } MPID_Fabric_card;

@@ -28,8 +28,8 @@ typedef enum {
 } MPID_Packet_kind;
 
 typedef struct {
-    _Alignas(MPIU_CACHE_LINE) _Atomic uint32_t stamp; /* the transport's */
-    uint32_t from;                                    /* the transport's */
+    alignas(MPIU_CACHE_LINE) _Atomic uint32_t stamp; /* the transport's */
+    uint32_t from;                                   /* the transport's */
     uint32_t kind;
     uint32_t length; /* of the payload of a short message, else of the data beside the packet */
     MPID_Envelope envelope;
@@ -44,7 +44,7 @@ typedef struct {
     };
 } MPID_Packet;
 
-_Static_assert(sizeof(MPID_Packet) == MPIU_CACHE_LINE, "a packet is one cache line");
+static_assert(sizeof(MPID_Packet) == MPIU_CACHE_LINE, "a packet is one cache line");
 
 /* Room that a transport has set aside for one packet. It must be filled and published at once. */
 typedef struct {

@@ -104,7 +104,7 @@ MPIU_INLINE void take_turn(MPID_Waiter *waiter)
 }
 
 static bool times_waits;
-static _Thread_local int64_t time_waited;
+static thread_local int64_t time_waited;
 
 /* A simulation keeps that account anyway. */
 void MPID_time_waits(void)

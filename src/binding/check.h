@@ -16,7 +16,7 @@
 MPIU_INLINE int MPIB_failed(int code)
 {
     if (code == MPI_SUCCESS)
-        __builtin_unreachable();
+        unreachable();
     return code;
 }
 
@@ -54,7 +54,7 @@ int MPIB_check_elements(const char *name, MPIR_Counts values, MPI_Count length, 
 
 MPIU_INLINE int MPIB_check_any_tag(const char *name, int tag)
 {
-    _Static_assert(MPI_ANY_TAG + 1 == 0, "one comparison covers tags and the wildcard");
+    static_assert(MPI_ANY_TAG + 1 == 0, "one comparison covers tags and the wildcard");
     return MPIB_UNLESS(tag >= MPI_ANY_TAG, MPIB_negative(name, tag, MPI_ERR_TAG));
 }
 
@@ -89,14 +89,14 @@ MPIU_INLINE int MPIB_find_committed(const char *name, MPI_Datatype handle, MPI_C
 
 MPIU_INLINE int MPIB_check_dest(const char *name, int rank, const MPIR_Comm *comm)
 {
-    _Static_assert(MPI_PROC_NULL + 1 == 0, "one comparison covers the ranks and the null process");
+    static_assert(MPI_PROC_NULL + 1 == 0, "one comparison covers the ranks and the null process");
     return MPIB_UNLESS((unsigned)rank + 1 <= (unsigned)comm->remote_size,
                        MPIB_bad_rank(name, rank, comm, MPI_ERR_RANK));
 }
 
 MPIU_INLINE int MPIB_check_source(const char *name, int rank, const MPIR_Comm *comm)
 {
-    _Static_assert(MPI_ANY_SOURCE + 2 == 0 && MPI_PROC_NULL + 1 == 0, "the special ranks adjoin 0");
+    static_assert(MPI_ANY_SOURCE + 2 == 0 && MPI_PROC_NULL + 1 == 0, "the special ranks adjoin 0");
     return MPIB_UNLESS((unsigned)rank + 2 < (unsigned)comm->remote_size + 2,
                        MPIB_bad_rank(name, rank, comm, MPI_ERR_RANK));
 }
@@ -115,12 +115,12 @@ MPIU_INLINE bool MPIB_is_root(const MPIR_Comm *comm, int root)
     return root == (comm->is_inter ? MPI_ROOT : comm->rank);
 }
 
-MPIU_INLINE bool MPIB_is_leaf(MPIU_UNUSED const MPIR_Comm *comm, int root)
+MPIU_INLINE bool MPIB_is_leaf([[maybe_unused]] const MPIR_Comm *comm, int root)
 {
     return root >= 0;
 }
 
-MPIU_INLINE bool MPIB_is_active(MPIU_UNUSED const MPIR_Comm *comm, int root)
+MPIU_INLINE bool MPIB_is_active([[maybe_unused]] const MPIR_Comm *comm, int root)
 {
     return root != MPI_PROC_NULL;
 }
@@ -130,8 +130,7 @@ MPIU_INLINE bool MPIB_is_active(MPIU_UNUSED const MPIR_Comm *comm, int root)
 MPIU_INLINE int MPIB_check_total(const char *name, MPI_Count count, const MPIR_Datatype *type)
 {
     MPI_Aint bytes;
-    return MPIB_UNLESS(!__builtin_mul_overflow(count, type->size, &bytes),
-                       MPIB_too_long(name, count, type));
+    return MPIB_UNLESS(!ckd_mul(&bytes, count, type->size), MPIB_too_long(name, count, type));
 }
 
 MPIU_INLINE int MPIB_check_bytes(const char *name, const void *buffer, MPI_Count size)

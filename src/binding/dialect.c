@@ -54,8 +54,8 @@ const MPIR_Dialect MPIB_dialect = {.handle_error = handle_error,
                                    .reduce = reduce};
 
 /* MPI_COMM_DUP_FN and its like. */
-int MPIR_Dup_fn(MPIU_UNUSED MPI_Comm comm, MPIU_UNUSED int keyval, MPIU_UNUSED void *state,
-                void *value, void *copy, int *flag)
+int MPIR_Dup_fn([[maybe_unused]] MPI_Comm comm, [[maybe_unused]] int keyval,
+                [[maybe_unused]] void *state, void *value, void *copy, int *flag)
 {
     *(void **)copy = value;
     *flag = 1;

@@ -75,7 +75,7 @@ int MPIB_fail_request(const char *call, int code)
     return leave(code);
 }
 
-int MPIB_fail_return(const char *call MPIU_UNUSED, int code)
+int MPIB_fail_return(const char *call [[maybe_unused]], int code)
 {
     int error_class = code & MPIR_ERROR_CLASS_MASK;
     return leave(error_class == code             ? code

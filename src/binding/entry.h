@@ -15,12 +15,12 @@
 
 /* The MPI_ name is weak, so that a tool can define it and call the PMPI_ one. */
 #define MPIB_WEAK_TWIN(name) \
-    extern MPIB_EXPORT __typeof__(P##name) name __attribute__((weak, alias("P" #name)))
+    extern MPIB_EXPORT typeof(P##name) name __attribute__((weak, alias("P" #name)))
 
 /* Stores an MPI_Count in a narrower output, or MPI_UNDEFINED if it does not fit. */
 #define MPIB_NARROW(output, value) \
     do { \
-        if (__builtin_add_overflow(value, 0, output)) \
+        if (ckd_add(output, value, 0)) \
             *(output) = MPI_UNDEFINED; \
     } while (0)
 

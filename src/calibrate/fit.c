@@ -130,7 +130,7 @@ static void fit_transfers(const Survey *survey, double crowding, Model_costs *co
 
 void survey_fit(const Survey *survey, Model_costs *costs)
 {
-    const double(*times)[MOST_SIZES] = survey->times;
+    const double (*times)[MOST_SIZES] = survey->times;
     double overheads = survey->eager_sizes ? times[TIME_SEND][0] + times[TIME_RECV][0] : 0;
     double shortest = MPIU_MIN(times[TIME_ONE_WAY][0], times[TIME_EXCHANGE][0]);
     *costs = (Model_costs){.exists = true, .latency = MPIU_MAX(shortest - overheads, 0)};

@@ -185,7 +185,7 @@ static void sweep_all(Survey *survey, Pair *pair, double seconds)
 
 void survey_measure(Survey *survey, double eager_limit, double seconds)
 {
-    static _Alignas(4096) char out[LARGEST], in[LARGEST];
+    static alignas(4096) char out[LARGEST], in[LARGEST];
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     choose_sizes(survey, eager_limit);

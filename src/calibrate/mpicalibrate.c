@@ -23,7 +23,7 @@ static const char usage[] =
 static int rank;
 
 /* Collective. */
-static _Noreturn MPIU_PRINTF(2) void quit(int status, const char *format, ...)
+[[noreturn]] static MPIU_PRINTF(2) void quit(int status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

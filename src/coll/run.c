@@ -30,15 +30,16 @@ int coll_message_differs(const MPIR_Comm *comm, int peer, size_t given, size_t e
                       remote ? "remote " : "", remote ? peer - comm->size : peer, given, expected);
 }
 
-static void pack_zeros(const MPIU_Layout *layout MPIU_UNUSED, const void *base MPIU_UNUSED,
-                       size_t offset MPIU_UNUSED, size_t bytes, void *packed)
+static void pack_zeros(const MPIU_Layout *layout [[maybe_unused]],
+                       const void *base [[maybe_unused]], size_t offset [[maybe_unused]],
+                       size_t bytes, void *packed)
 {
     memset(packed, 0, bytes);
 }
 
-static void unpack_nothing(const MPIU_Layout *layout MPIU_UNUSED, void *base MPIU_UNUSED,
-                           size_t offset MPIU_UNUSED, size_t bytes MPIU_UNUSED,
-                           const void *packed MPIU_UNUSED)
+static void unpack_nothing(const MPIU_Layout *layout [[maybe_unused]], void *base [[maybe_unused]],
+                           size_t offset [[maybe_unused]], size_t bytes [[maybe_unused]],
+                           const void *packed [[maybe_unused]])
 {
 }
 
@@ -66,7 +67,7 @@ MPIU_INLINE MPID_Envelope envelope_of(const Coll_run *run, const MPIR_Comm *comm
                            run->tag};
 }
 
-static void pack_slice(const MPIU_Layout *slice, const void *base MPIU_UNUSED, size_t offset,
+static void pack_slice(const MPIU_Layout *slice, const void *base [[maybe_unused]], size_t offset,
                        size_t bytes, void *packed)
 {
     const Coll_transfer *transfer = MPIU_CONTAINER(slice, Coll_transfer, slice);
@@ -74,7 +75,7 @@ static void pack_slice(const MPIU_Layout *slice, const void *base MPIU_UNUSED, s
     MPIU_buffer_read(&transfer->run->call->areas[span->area], span->offset + offset, bytes, packed);
 }
 
-static void unpack_slice(const MPIU_Layout *slice, void *base MPIU_UNUSED, size_t offset,
+static void unpack_slice(const MPIU_Layout *slice, void *base [[maybe_unused]], size_t offset,
                          size_t bytes, const void *packed)
 {
     const Coll_transfer *transfer = MPIU_CONTAINER(slice, Coll_transfer, slice);

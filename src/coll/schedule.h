@@ -23,7 +23,7 @@ enum {
     COLL_TAG_NUMBER_BITS = 31 - COLL_TAG_NUMBER_SHIFT
 };
 
-_Static_assert(COLL_KINDS <= 1 << (COLL_TAG_FORM_SHIFT - COLL_TAG_KIND_SHIFT), "kinds fit a tag");
+static_assert(COLL_KINDS <= 1 << (COLL_TAG_FORM_SHIFT - COLL_TAG_KIND_SHIFT), "kinds fit a tag");
 
 typedef uint64_t Coll_slots; /* a bit for each */
 

@@ -76,7 +76,7 @@ static void signal_groups(int signal)
 }
 
 /* Sleeps until mpiexec's end of the pipe closes, in a group that signals to mpiexec's miss. */
-static _Noreturn void keep(const int lifeline[2])
+[[noreturn]] static void keep(const int lifeline[2])
 {
     setpgid(0, 0);
     prctl(PR_SET_NAME, "mpi-keeper");

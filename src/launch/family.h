@@ -10,7 +10,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* Ranks are numbered within the host. Call before opening pipes, or the keeper holds them open. */

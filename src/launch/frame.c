@@ -73,7 +73,7 @@ static bool has_valid_header(const Frame *frame, Direction direction, const Job 
 {
     if ((unsigned)frame->kind >= FRAME_KINDS || (frame->kind == FRAME_JOB) != !job)
         return false;
-    const __auto_type rule = &rules[frame->kind];
+    auto rule = &rules[frame->kind];
     int size_max = !job ? FRAME_JOB_MAX : rule->data == DATA_NONE ? 0 : FRAME_DATA_MAX;
     if (rule->direction != direction || !is_within(frame->size, size_max) ||
         !is_within(frame->number, rule->number_max) || !is_within(frame->detail, rule->detail_max))

@@ -24,7 +24,7 @@ static void stop(void)
     watch_close(&to_rank);
 }
 
-static void pass_on(MPIU_UNUSED Watch *watch)
+static void pass_on([[maybe_unused]] Watch *watch)
 {
     bool passed = write(to_rank.fd, typed, typed_size) == typed_size;
     if (!passed && errno != EAGAIN)
@@ -38,7 +38,7 @@ static void listen_to_terminal(void)
     watch_for(&terminal, EPOLLIN);
 }
 
-static void read_terminal(MPIU_UNUSED Watch *watch)
+static void read_terminal([[maybe_unused]] Watch *watch)
 {
     static Timer retry = {.expired = listen_to_terminal};
     typed_size = read(terminal.fd, typed, sizeof typed);

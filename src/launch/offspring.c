@@ -19,7 +19,7 @@ typedef struct Offspring {
 static Offspring *running;
 static int64_t slots_taken; /* by all that were started here, so that they spread over the hosts */
 
-static _Noreturn void become_mpiexec(const Job *job, int socket)
+[[noreturn]] static void become_mpiexec(const Job *job, int socket)
 {
     die_through(NULL);
     dup2(socket, STDIN_FILENO);

@@ -252,7 +252,7 @@ static void ignore_pair(void)
     take_value();
 }
 
-static _Noreturn void exit_after_printing(void)
+[[noreturn]] static void exit_after_printing(void)
 {
     must(fflush(stdout), "write to stdout");
     _exit(0);

@@ -303,7 +303,7 @@ static void print_overtaken(void)
 {
     for (int rank = 0; rank < job->size; rank++) {
         int peer = records[rank].peers[0];
-        const __auto_type own = &records[rank].collective;
+        auto own = &records[rank].collective;
         if (own->context && !own->is_past && strchr(records[rank].text, *MPIU_AWAITED_PEER) &&
             has_passed(&records[peer], &records[rank])) {
             fprintf(out,

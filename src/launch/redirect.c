@@ -22,7 +22,7 @@ unsigned la_version(unsigned version)
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): as link.h declares it */
-char *la_objsearch(const char *name, MPIU_UNUSED uintptr_t *cookie, unsigned flag)
+char *la_objsearch(const char *name, [[maybe_unused]] uintptr_t *cookie, unsigned flag)
 {
     static char path[PATH_MAX]; /* the loader holds its lock */
     if (flag != LA_SER_ORIG)

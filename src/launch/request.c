@@ -39,7 +39,7 @@ void request_watch(void)
         watch_for(&asker, EPOLLIN);
 }
 
-void request_answer(int status MPIU_UNUSED, const char *cause)
+void request_answer(int status [[maybe_unused]], const char *cause)
 {
     if (asker.ready)
         take_word_from_asker(&asker);

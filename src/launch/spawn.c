@@ -137,7 +137,7 @@ void spawn_prepare(const Job *whole_job, int host, int local_size)
     }
 }
 
-static _Noreturn void give_up(int pmi_fd, int status, const char *action)
+[[noreturn]] static void give_up(int pmi_fd, int status, const char *action)
 {
     const char *cause = status == STATUS_NOT_FOUND ? "its interpreter is missing" : strerror(errno);
     dprintf(pmi_fd, "cmd=" SPAWN_FAILED_COMMAND " exitcode=%d message=cannot %s: %s\n", status,
@@ -151,7 +151,7 @@ void spawn_restore_inheritance(void)
     signals_prepare_child();
 }
 
-static _Noreturn void become_rank(const Spawn_request *request, const Spawn_result *ends)
+[[noreturn]] static void become_rank(const Spawn_request *request, const Spawn_result *ends)
 {
     die_through(NULL);
     Prepared *setup = &prepared[request->appnum];

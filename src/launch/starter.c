@@ -82,7 +82,7 @@ static void add_srun_arguments(Strings *argv, const Job *job)
     append_all(argv, options, MPIU_LENGTH(options));
 }
 
-static _Noreturn void become_starter(const Job *job, Launcher_kind kind, int first, int count)
+[[noreturn]] static void become_starter(const Job *job, Launcher_kind kind, int first, int count)
 {
     Strings argv = {0};
     if (kind != LAUNCHER_FORK)

@@ -12,7 +12,7 @@ enum {
     STALE_MS = 4 * MPIU_STANDSTILL_PERIOD_MS
 };
 
-_Static_assert(2 * sizeof(MPIU_Standstill) + 32 < MPIU_WIRE_LINE_MAX, "a record fits a line");
+static_assert(2 * sizeof(MPIU_Standstill) + 32 < MPIU_WIRE_LINE_MAX, "a record fits a line");
 
 typedef struct {
     const Connection *connection;

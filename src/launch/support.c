@@ -21,7 +21,7 @@ void die(int status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    __auto_type report = reporter;
+    auto report = reporter;
     reporter = NULL; /* it may die too */
     if (report)
         report(status, text);

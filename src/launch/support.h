@@ -14,7 +14,7 @@ enum {
 };
 
 /* Prints the message and exits. Any ranks die with mpiexec. */
-_Noreturn MPIU_PRINTF(2) void die(int status, const char *format, ...);
+[[noreturn]] MPIU_PRINTF(2) void die(int status, const char *format, ...);
 
 /* From now on `die` first calls this, which may exit instead. NULL undoes that. */
 void die_through(void (*report)(int status, const char *text));

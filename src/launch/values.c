@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const level_names[] = {
-    [LEVEL_NONE] = "none",  [LEVEL_HWTHREAD] = "hwthread", [LEVEL_CORE] = "core",
-    [LEVEL_L1] = "l1cache", [LEVEL_L2] = "l2cache",        [LEVEL_L3] = "l3cache",
-    [LEVEL_NUMA] = "numa",  [LEVEL_PACKAGE] = "socket"};
+static const char *const level_names[] = {[LEVEL_NONE] = "none",  [LEVEL_HWTHREAD] = "hwthread",
+                                          [LEVEL_CORE] = "core",  [LEVEL_L1] = "l1cache",
+                                          [LEVEL_L2] = "l2cache", [LEVEL_L3] = "l3cache",
+                                          [LEVEL_NUMA] = "numa",  [LEVEL_PACKAGE] = "socket"};
 
 const char *level_name(Level level)
 {

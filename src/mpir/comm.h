@@ -47,7 +47,7 @@ typedef struct __attribute__((aligned(MPIU_CACHE_LINE))) MPIR_Comm {
     char name[MPI_MAX_OBJECT_NAME];
 } MPIR_Comm;
 
-_Static_assert(offsetof(MPIR_Comm, is_inter) <= MPIU_CACHE_LINE, "the hot fields share a line");
+static_assert(offsetof(MPIR_Comm, is_inter) <= MPIU_CACHE_LINE, "the hot fields share a line");
 
 MPIU_EXTERN MPIU_Pool MPIR_comm_pool;
 MPIU_EXTERN MPIR_Comm MPIR_comm_world, MPIR_comm_self;

@@ -18,4 +18,4 @@ int MPIR_Query_thread(int *provided);
 int MPIR_Is_thread_main(int *flag);
 
 /* Ends the whole job and those connected to it, whatever the communicator, which may be NULL. */
-_Noreturn int MPIR_Abort(MPIR_Comm *comm, int errorcode);
+[[noreturn]] int MPIR_Abort(MPIR_Comm *comm, int errorcode);

@@ -227,8 +227,8 @@ MPIU_INLINE bool rma_is_at_hand(const MPIR_Win *win, int rank, MPI_Aint disp, si
         return false;
     const MPIR_Win_member *member = &win->members[rank];
     size_t offset, end;
-    if (unlikely(__builtin_mul_overflow((size_t)disp, member->disp_unit, &offset)) ||
-        unlikely(__builtin_add_overflow(offset, bytes, &end)) || unlikely(end > member->size))
+    if (unlikely(ckd_mul(&offset, (size_t)disp, member->disp_unit)) ||
+        unlikely(ckd_add(&end, offset, bytes)) || unlikely(end > member->size))
         return false;
     *place = win->memory + member->offset + offset;
     return true;

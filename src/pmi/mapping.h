@@ -8,8 +8,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #define MPIU_MAPPING_KEY "PMI_process_mapping"
 
 enum {

@@ -34,4 +34,4 @@ int MPIU_pmi_get(int rank, const char *key, void *value, size_t bytes);
 void MPIU_pmi_finalize(void);
 
 /* Ends the whole job, also before MPIU_pmi_init. A code other than 0 never gives status 0. */
-_Noreturn void MPIU_pmi_abort(int exit_code);
+[[noreturn]] void MPIU_pmi_abort(int exit_code);

@@ -23,7 +23,7 @@
 #define REMEDY "Use srun --mpi=pmi2, or start the program with Meridian MPI's mpiexec"
 
 #define CALLS(X) X(Abort) X(Commit) X(Error_string) X(Fence) X(Finalize) X(Get) X(Init) X(Put)
-#define POINTER(name) __typeof__(&PMIx_##name) name;
+#define POINTER(name) typeof(&PMIx_##name) name;
 #define LOOK_UP(name) &&(pmix.name = dlsym(library, "PMIx_" #name))
 
 static struct {

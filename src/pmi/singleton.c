@@ -61,7 +61,7 @@ static void leave(void)
     }
 }
 
-static void abort_job(MPIU_UNUSED int exit_status)
+static void abort_job([[maybe_unused]] int exit_status)
 {
 }
 

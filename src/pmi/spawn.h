@@ -2,7 +2,6 @@
 #pragma once
 
 #include <mpi.h>
-#include <stdbool.h>
 
 typedef struct {
     const char *command;

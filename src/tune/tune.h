@@ -17,7 +17,7 @@ typedef struct {
 } Tune_offer;
 
 /* Ends the program. */
-_Noreturn MPIU_PRINTF(1) void tune_fail(const char *format, ...);
+[[noreturn]] MPIU_PRINTF(1) void tune_fail(const char *format, ...);
 
 /* Likewise, if there is an error. */
 void tune_check(int error);

@@ -51,7 +51,7 @@ void MPIU_copy_uncached(void *to, const void *from, size_t bytes)
 static void copy_staged(const MPIU_Buffer *to, const MPIU_Buffer *from, size_t from_offset,
                         size_t bytes)
 {
-    _Alignas(MPIU_CACHE_LINE) char staged[STAGE_BYTES];
+    alignas(MPIU_CACHE_LINE) char staged[STAGE_BYTES];
     for (size_t offset = 0; offset < bytes; offset += sizeof staged) {
         size_t piece = MPIU_MIN(sizeof staged, bytes - offset);
         MPIU_buffer_read(from, from_offset + offset, piece, staged);
@@ -76,14 +76,14 @@ void MPIU_buffer_copy(const MPIU_Buffer *to, const MPIU_Buffer *from, size_t byt
     }
 }
 
-static void pack_slice(const MPIU_Layout *layout, MPIU_UNUSED const void *base, size_t offset,
+static void pack_slice(const MPIU_Layout *layout, [[maybe_unused]] const void *base, size_t offset,
                        size_t bytes, void *packed)
 {
     const MPIU_Slice *slice = MPIU_CONTAINER(layout, MPIU_Slice, layout);
     MPIU_buffer_read(&slice->whole, slice->offset + offset, bytes, packed);
 }
 
-static void unpack_slice(const MPIU_Layout *layout, MPIU_UNUSED void *base, size_t offset,
+static void unpack_slice(const MPIU_Layout *layout, [[maybe_unused]] void *base, size_t offset,
                          size_t bytes, const void *packed)
 {
     const MPIU_Slice *slice = MPIU_CONTAINER(layout, MPIU_Slice, layout);

@@ -1,7 +1,7 @@
 /* compiler.h - short names for the compiler's hints, and arithmetic that every layer uses. */
 #pragma once
 
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,7 +12,6 @@
 #define MPIU_INLINE static inline __attribute__((always_inline))
 #define MPIU_NOINLINE __attribute__((noinline))
 #define MPIU_COLD __attribute__((cold, noinline))
-#define MPIU_UNUSED __attribute__((unused))
 #define MPIU_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 /* For variables that the fast path reads: spares a load through the global offset table. */
@@ -30,6 +29,6 @@
 
 #define MPIU_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MPIU_MAX(a, b) ((a) > (b) ? (a) : (b))
-#define MPIU_ROUND_UP(value, unit) (((value) + (unit)-1) / (unit) * (unit))
+#define MPIU_ROUND_UP(value, unit) (((value) + (unit) - 1) / (unit) * (unit))
 #define MPIU_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
-#define MPIU_CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define MPIU_CONTAINER(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))

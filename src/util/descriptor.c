@@ -9,7 +9,7 @@
 typedef struct {
     struct msghdr header;
     struct iovec vector;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 } Parcel;
 
 static void parcel_init(Parcel *parcel, const void *data, size_t bytes)

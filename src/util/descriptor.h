@@ -1,7 +1,6 @@
 /* descriptor.h - passing a descriptor over a Unix socket, for the library and the launcher. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* Whether the other end belongs to this process's user. */

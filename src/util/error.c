@@ -64,5 +64,5 @@ void MPIR_fatal(const char *format, ...)
     fflush(stdout);
     fprintf(stderr, "Meridian MPI: %s\n", text);
     MPIR_fatal_exit(1);
-    __builtin_unreachable();
+    unreachable();
 }

@@ -33,4 +33,4 @@ bool MPIR_error_message(int code, char message[MPI_MAX_ERROR_STRING]);
 extern void (*MPIR_fatal_exit)(int status);
 
 /* Prints the message and ends the process, and so the job: for faults with no call to fail. */
-_Noreturn MPIU_COLD MPIU_PRINTF(1) void MPIR_fatal(const char *format, ...);
+[[noreturn]] MPIU_COLD MPIU_PRINTF(1) void MPIR_fatal(const char *format, ...);

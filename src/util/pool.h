@@ -35,9 +35,7 @@ typedef struct MPIU_Object {
 } MPIU_Object;
 
 #define MPIU_PREDEFINED(value) \
-    { \
-        .handle = (value), .key = (value), .refs = 1, .user_refs = 1, .predefined = true \
-    }
+    {.handle = (value), .key = (value), .refs = 1, .user_refs = 1, .predefined = true}
 
 typedef struct MPIU_Pool {
     MPIU_Object **slots;
@@ -51,10 +49,9 @@ typedef struct MPIU_Pool {
 
 /* Handles of allocated objects differ from the kind's null handle in the top bit and the index. */
 #define MPIU_POOL(type, null_handle, reserved_slots) \
-    { \
-        .object_bytes = sizeof(type), .handle_base = 0x80000000u | (unsigned)(null_handle), \
-        .reserved = (reserved_slots) \
-    }
+    {.object_bytes = sizeof(type), \
+     .handle_base = 0x80000000u | (unsigned)(null_handle), \
+     .reserved = (reserved_slots)}
 
 /* Makes a predefined object findable. Its handle's index is below the pool's `reserved`. */
 int MPIU_pool_install(MPIU_Pool *pool, MPIU_Object *object);

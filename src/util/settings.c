@@ -65,7 +65,7 @@ static bool parse_number(const char *text, bool has_unit, int64_t *value)
     if (errno || rest == text)
         return false;
     int64_t unit = has_unit ? take_unit(&rest) : 1;
-    return !*rest && !__builtin_mul_overflow(number, unit, value);
+    return !*rest && !ckd_mul(value, number, unit);
 }
 
 bool MPIU_parse_size(const char *text, int64_t *value)

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <mpi.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -42,8 +41,8 @@ extern MPI_Comm duplicates[THREADS]; /* of the world, as old as the job */
 void pause_clock(void);
 void resume_clock(void);
 
-_Noreturn void give_up(const char *problem, const char *subject);
-_Noreturn void wrong_data(void);
+[[noreturn]] void give_up(const char *problem, const char *subject);
+[[noreturn]] void wrong_data(void);
 
 /* Page-aligned, resident and kept between batches. */
 char *send_buffer(size_t bytes);

@@ -22,22 +22,25 @@ static int close_region(struct fid *region)
     return 0;
 }
 
-static int bind_region(struct fid *region MPIU_UNUSED, struct fid *to, uint64_t flags MPIU_UNUSED)
+static int bind_region(struct fid *region [[maybe_unused]], struct fid *to,
+                       uint64_t flags [[maybe_unused]])
 {
     bound += to == &ofi.ep->fid;
     return 0;
 }
 
-static int control_region(struct fid *region MPIU_UNUSED, int command, void *data MPIU_UNUSED)
+static int control_region(struct fid *region [[maybe_unused]], int command,
+                          void *data [[maybe_unused]])
 {
     enabled += command == FI_ENABLE && bound == registered;
     return 0;
 }
 
-static int register_region(struct fid *domain MPIU_UNUSED, const void *memory,
-                           size_t bytes MPIU_UNUSED, uint64_t access, uint64_t offset MPIU_UNUSED,
-                           uint64_t key MPIU_UNUSED, uint64_t flags MPIU_UNUSED,
-                           struct fid_mr **region, void *context MPIU_UNUSED)
+static int register_region(struct fid *domain [[maybe_unused]], const void *memory,
+                           size_t bytes [[maybe_unused]], uint64_t access,
+                           uint64_t offset [[maybe_unused]], uint64_t key [[maybe_unused]],
+                           uint64_t flags [[maybe_unused]], struct fid_mr **region,
+                           void *context [[maybe_unused]])
 {
     static struct fi_ops operations = {
         .close = close_region, .bind = bind_region, .control = control_region};
@@ -49,21 +52,21 @@ static int register_region(struct fid *domain MPIU_UNUSED, const void *memory,
     return 0;
 }
 
-static ssize_t read_failure(struct fid_cq *queue MPIU_UNUSED, struct fi_cq_err_entry *error,
-                            uint64_t flags MPIU_UNUSED)
+static ssize_t read_failure(struct fid_cq *queue [[maybe_unused]], struct fi_cq_err_entry *error,
+                            uint64_t flags [[maybe_unused]])
 {
     *error = (struct fi_cq_err_entry){.flags = FI_MSG | FI_SEND, .err = FI_EHOSTUNREACH};
     return 1;
 }
 
-static ssize_t announce_failure(struct fid_cq *queue MPIU_UNUSED, void *entries MPIU_UNUSED,
-                                size_t count MPIU_UNUSED)
+static ssize_t announce_failure(struct fid_cq *queue [[maybe_unused]],
+                                void *entries [[maybe_unused]], size_t count [[maybe_unused]])
 {
     return -FI_EAVAIL;
 }
 
-static ssize_t swallow(struct fid_ep *endpoint MPIU_UNUSED, const void *data MPIU_UNUSED,
-                       size_t bytes MPIU_UNUSED, fi_addr_t address MPIU_UNUSED)
+static ssize_t swallow(struct fid_ep *endpoint [[maybe_unused]], const void *data [[maybe_unused]],
+                       size_t bytes [[maybe_unused]], fi_addr_t address [[maybe_unused]])
 {
     return 0;
 }

@@ -304,10 +304,7 @@ static void returns(void)
     exit(0);
 }
 
-#define SCENE(name) \
-    { \
-#name, name \
-    }
+#define SCENE(name) {#name, name}
 
 static const struct {
     const char *name;

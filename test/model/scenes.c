@@ -350,7 +350,7 @@ int main(int argc, char **argv)
 {
 #define SCENE(name) \
     { \
-#name, name \
+        #name, name \
     }
     static const struct {
         const char *name;

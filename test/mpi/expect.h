@@ -2,7 +2,6 @@
 #pragma once
 
 #include <mpi.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

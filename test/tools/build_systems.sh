@@ -18,7 +18,7 @@ check_ring() {
 }
 
 cat >CMakeLists.txt <<'END'
-cmake_minimum_required(VERSION 3.12)
+cmake_minimum_required(VERSION 4.4)
 project(ring C)
 find_package(MPI 5.0 REQUIRED)
 message("found ${MPIEXEC_EXECUTABLE} with [${MPI_C_COMPILE_OPTIONS}]")
@@ -51,7 +51,7 @@ check_ring by-meson/optional
 [[ -e tree/bin/mpifort ]] || exit 0
 cp "$SRCDIR/examples/sum.f90" .
 cat >CMakeLists.txt <<'END'
-cmake_minimum_required(VERSION 3.12)
+cmake_minimum_required(VERSION 4.4)
 project(sum Fortran)
 find_package(MPI 5.0 REQUIRED)
 message("has ${MPI_Fortran_HAVE_F77_HEADER} ${MPI_Fortran_HAVE_F90_MODULE} ${MPI_Fortran_HAVE_F08_MODULE}")

@@ -78,7 +78,7 @@ static void piece_free(Piece *piece)
     live_pieces--;
 }
 
-static void has_finished(Ofi_operation *operation, size_t bytes MPIU_UNUSED, int failure)
+static void has_finished(Ofi_operation *operation, size_t bytes [[maybe_unused]], int failure)
 {
     Piece *piece = MPIU_CONTAINER(operation, Piece, operation);
     MPID_Request *request = piece->request;

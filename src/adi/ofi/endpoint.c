@@ -14,7 +14,7 @@
 
 typedef MPID_Fabric_card Card;
 
-_Static_assert(sizeof((Card *)0)->address >= FI_NAME_MAX, "a card holds any address");
+static_assert(sizeof((Card *)0)->address >= FI_NAME_MAX, "a card holds any address");
 
 Ofi_endpoint ofi;
 
@@ -136,7 +136,7 @@ static Card card_of(const MPID_Peer *peer)
     return card;
 }
 
-static _Noreturn void give_up_on(const MPID_Peer *peer, const char *cause)
+[[noreturn]] static void give_up_on(const MPID_Peer *peer, const char *cause)
 {
     Card cards[2] = {ofi.card, card_of(peer)};
     char addresses[2][128] = {"", ""};

@@ -37,7 +37,7 @@ struct Ofi_frame {
     size_t used;        /* of `packets` */
     struct iovec whole; /* which FI_ASYNC_IOV wants kept */
     /* What travels: the header, and the packets that follow it with no gap. */
-    _Alignas(MPID_Packet) char padding[sizeof(MPID_Packet) - sizeof(Frame_header)];
+    alignas(MPID_Packet) char padding[sizeof(MPID_Packet) - sizeof(Frame_header)];
     Frame_header header;
     MPID_Packet packets[];
 };
@@ -140,7 +140,7 @@ static void frame_has_arrived(Ofi_operation *operation, size_t bytes, int failur
 
 /* ---- Sending */
 
-static void frame_has_left(Ofi_operation *operation, size_t bytes MPIU_UNUSED, int failure)
+static void frame_has_left(Ofi_operation *operation, size_t bytes [[maybe_unused]], int failure)
 {
     Ofi_frame *frame = MPIU_CONTAINER(operation, Ofi_frame, operation);
     if (unlikely(failure))

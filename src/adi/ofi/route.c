@@ -168,7 +168,7 @@ static int conclude_attempt(Probe *probe, int i, const Route_interfaces *own)
     return failure ? -1 : index_in(own, &source.any);
 }
 
-static int unreachable(const Probe *probe)
+static int unreachable_error(const Probe *probe)
 {
     char tried[MPI_MAX_ERROR_STRING] = " nothing: it has no address but loopback";
     size_t used = 0;
@@ -222,7 +222,7 @@ int route_find(const Route_interfaces *own, Route_address *chosen)
 
     best = best < 0 ? shared : best;
     if (best < 0)
-        return unreachable(&probe);
+        return unreachable_error(&probe);
     *chosen = own->addresses[best];
     return MPI_SUCCESS;
 }

@@ -16,8 +16,8 @@ enum {
 
 /* A process's part of the node's cells. */
 typedef struct {
-    _Alignas(2 * MPIU_CACHE_LINE) _Atomic uint32_t away; /* a bit for each */
-    _Alignas(4096) char cells[CELLS_PER_PROCESS][RING_MAX_DATA];
+    alignas(2 * MPIU_CACHE_LINE) _Atomic uint32_t away; /* a bit for each */
+    alignas(4096) char cells[CELLS_PER_PROCESS][RING_MAX_DATA];
 } Cell_home;
 
 typedef struct {

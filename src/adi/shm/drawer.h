@@ -28,11 +28,11 @@ typedef struct {
 
 typedef struct {
     /* Two lines apart, since processors fetch lines in pairs. */
-    _Alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t finished; /* the owner's last round */
-    _Alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t sleepers; /* a bit for each seat, modulo 64 */
-    atomic_int cpu;                                          /* where the owner last ran */
-    atomic_int users;                                        /* 0 if the drawer is free */
-    _Alignas(2 * MPIU_CACHE_LINE) MPID_Slip slips[2][2]; /* by seat and round; both write here */
-    _Alignas(2 * MPIU_CACHE_LINE) MPID_Note notes[MPID_NOTES];
-    _Alignas(4096) char slabs[MPID_SLABS][MPID_SLAB_BYTES]; /* for data that no note holds */
+    alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t finished; /* the owner's last round */
+    alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t sleepers; /* a bit for each seat, modulo 64 */
+    atomic_int cpu;                                         /* where the owner last ran */
+    atomic_int users;                                       /* 0 if the drawer is free */
+    alignas(2 * MPIU_CACHE_LINE) MPID_Slip slips[2][2];     /* by seat and round; both write here */
+    alignas(2 * MPIU_CACHE_LINE) MPID_Note notes[MPID_NOTES];
+    alignas(4096) char slabs[MPID_SLABS][MPID_SLAB_BYTES]; /* for data that no note holds */
 } MPID_Drawer;

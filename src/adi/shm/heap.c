@@ -125,8 +125,8 @@ static Block *new_block(size_t bytes)
     if (!watches_forks)
         watches_forks = !pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     off_t end;
-    if (!watches_forks || __builtin_add_overflow(next_offset, bytes, &end) ||
-        !MPID_memory_is_left(bytes) || MPID_segment_grow(&descriptor, (uint64_t)end))
+    if (!watches_forks || ckd_add(&end, next_offset, bytes) || !MPID_memory_is_left(bytes) ||
+        MPID_segment_grow(&descriptor, (uint64_t)end))
         return NULL;
     Block *block = malloc(sizeof *block);
     if (!block)

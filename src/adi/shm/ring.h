@@ -32,16 +32,16 @@ enum {
 
 /* Counts of slots and data bytes, which wrap around. */
 typedef struct {
-    _Alignas(8) uint32_t slot;
+    alignas(8) uint32_t slot;
     uint32_t data;
 } Ring_position;
 
 typedef struct {
     MPID_Packet slots[RING_SLOTS];
     /* Two lines apart, since processors fetch lines in pairs. */
-    _Alignas(2 * MPIU_CACHE_LINE) _Atomic Ring_position freed;
-    _Alignas(2 * MPIU_CACHE_LINE) _Atomic Ring_position reserved; /* queues only */
-    _Alignas(4096) char data[RING_DATA_BYTES + RING_MAX_DATA];
+    alignas(2 * MPIU_CACHE_LINE) _Atomic Ring_position freed;
+    alignas(2 * MPIU_CACHE_LINE) _Atomic Ring_position reserved; /* queues only */
+    alignas(4096) char data[RING_DATA_BYTES + RING_MAX_DATA];
 } Ring;
 
 /* One end of a ring, in private memory. */

@@ -21,7 +21,7 @@ enum {
 
 /* The segment: this header, then each rank's inbox, then each rank's cells. */
 typedef struct {
-    _Alignas(4096) int rings; /* in each inbox */
+    alignas(4096) int rings; /* in each inbox */
 } Node;
 
 Shm_receiver shm_receiver;

@@ -22,9 +22,9 @@ enum {
 #define SHM_FROM_GUEST (UINT32_C(1) << 31)
 
 typedef struct {
-    _Alignas(2 * MPIU_CACHE_LINE) Doorbell doorbell;
-    _Alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t rings_taken; /* a bit for each */
-    atomic_bool helper_listens;                                 /* adi/summons.h */
+    alignas(2 * MPIU_CACHE_LINE) Doorbell doorbell;
+    alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t rings_taken; /* a bit for each */
+    atomic_bool helper_listens;                                /* adi/summons.h */
     MPID_Mailbox helper_bell;
     MPID_Drawer drawers[MPID_DRAWERS];
     Ring queue;

@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    _Alignas(MPIU_CACHE_LINE) size_t lines_used;
+    alignas(MPIU_CACHE_LINE) size_t lines_used;
     Ref first_free[SIZES];
 } Header;
 

@@ -16,12 +16,12 @@ enum {
 
 /* A listener may enter the simulator again. */
 static atomic_bool is_entered;
-static _Thread_local int own_depth;
+static thread_local int own_depth;
 
 /* ---- The stopwatch. Asking for CPU time is a system call, so short stretches go by the wall. */
 
 static int64_t reading_cost; /* nanoseconds */
-static _Thread_local struct {
+static thread_local struct {
     int64_t last; /* reading of the wall clock; 0 on a thread that has not been here */
     int64_t lost; /* wall time less CPU time, as of then */
     bool has_stopped, is_excused;

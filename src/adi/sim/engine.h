@@ -47,11 +47,11 @@ typedef enum {
 } Spent;
 
 typedef struct {
-    _Alignas(MPIU_CACHE_LINE) Event turn;
+    alignas(MPIU_CACHE_LINE) Event turn;
     Rank_state state;
     double clock, spent[SPENT_KINDS];
     Refs news; /* for messages.c */
-    _Alignas(MPIU_CACHE_LINE) _Atomic uint32_t baton;
+    alignas(MPIU_CACHE_LINE) _Atomic uint32_t baton;
 } Rank;
 
 typedef struct {

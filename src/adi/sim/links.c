@@ -8,7 +8,7 @@
 #include <math.h>
 
 typedef struct {
-    _Alignas(MPIU_CACHE_LINE) Refs flows;
+    alignas(MPIU_CACHE_LINE) Refs flows;
     bool is_changed;
     double bandwidth;
 
@@ -19,7 +19,7 @@ typedef struct {
 } Link;
 
 typedef struct {
-    _Alignas(MPIU_CACHE_LINE) int flows_begun; /* and not ended */
+    alignas(MPIU_CACHE_LINE) int flows_begun; /* and not ended */
     Ref first_queued, last_queued;
 } Sender;
 

@@ -35,7 +35,7 @@ typedef struct {
     double sent_at;
     uint32_t send_ticket, recv_ticket; /* 0 if the send is detached; if no receive has it */
     bool is_announced, is_withdrawn, is_claimed, is_matched, has_data;
-    _Alignas(MPIU_CACHE_LINE) char data[];
+    alignas(MPIU_CACHE_LINE) char data[];
 } Message;
 
 static bool is_taking_news;

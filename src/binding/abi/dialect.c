@@ -7,7 +7,7 @@ enum {
     ABI_DUP_FN = 1
 };
 
-static int handle_error(MPIR_Callback *callback, MPIU_UNUSED MPIR_Owner_kind kind, int owner,
+static int handle_error(MPIR_Callback *callback, [[maybe_unused]] MPIR_Owner_kind kind, int owner,
                         int code)
 {
     typedef void Function(MPIA_Handle *, int *, ...);

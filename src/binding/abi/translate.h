@@ -27,7 +27,7 @@ enum {
 };
 
 /* The namesake of an exported function in the MPICH ABI. */
-#define MPIA_NAMESAKE(name) MPIU_EXTERN __typeof__(P##name) MPIB_##name
+#define MPIA_NAMESAKE(name) MPIU_EXTERN typeof(P##name) MPIB_##name
 
 /* Starts an exported function. mpi.h has declared its names with other types, so it gets them only
  * in assembly. The linker prefers them to the namesake's, because they come first. */
@@ -120,7 +120,7 @@ typedef struct {
     void *items; /* null if the program's array is */
     size_t length;
     bool on_heap;
-    _Alignas(MPI_Status) char few[128 * sizeof(MPI_Status)];
+    alignas(MPI_Status) char few[128 * sizeof(MPI_Status)];
 } MPIA_Array;
 
 #define MPIA_ARRAY(name, given, length, type) \

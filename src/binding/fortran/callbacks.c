@@ -17,7 +17,7 @@ typedef void Convert(void *user, MPI_Fint *datatype, void *count, void *file, MP
 #define WIDE(pointer) (&(MPI_Aint){(MPI_Aint)(pointer)})
 #define NARROW(pointer) (&(MPI_Fint){(MPI_Fint)(MPI_Aint)(pointer)})
 
-static int handle_error(MPIR_Callback *callback, MPIU_UNUSED MPIR_Owner_kind kind, int owner,
+static int handle_error(MPIR_Callback *callback, [[maybe_unused]] MPIR_Owner_kind kind, int owner,
                         int code)
 {
     ((void (*)(MPI_Fint *, MPI_Fint *))callback)(&owner, &code);
@@ -164,17 +164,17 @@ int MPIF_cancel_fn(void *state, int complete)
 
 /* The predefined callbacks */
 
-#define UNUSED_KEY MPIU_UNUSED MPI_Fint *owner, MPIU_UNUSED MPI_Fint *keyval
+#define UNUSED_KEY [[maybe_unused]] MPI_Fint *owner, [[maybe_unused]] MPI_Fint *keyval
 
-static void duplicate(UNUSED_KEY, MPIU_UNUSED void *state, const MPI_Aint *value, MPI_Aint *copy,
-                      MPI_Fint *keep, MPI_Fint *ierror)
+static void duplicate(UNUSED_KEY, [[maybe_unused]] void *state, const MPI_Aint *value,
+                      MPI_Aint *copy, MPI_Fint *keep, MPI_Fint *ierror)
 {
     *copy = *value;
     *keep = true;
     *ierror = MPI_SUCCESS;
 }
 
-static void duplicate_old(UNUSED_KEY, MPIU_UNUSED void *state, const MPI_Fint *value,
+static void duplicate_old(UNUSED_KEY, [[maybe_unused]] void *state, const MPI_Fint *value,
                           MPI_Fint *copy, MPI_Fint *keep, MPI_Fint *ierror)
 {
     *copy = *value;
@@ -182,14 +182,14 @@ static void duplicate_old(UNUSED_KEY, MPIU_UNUSED void *state, const MPI_Fint *v
     *ierror = MPI_SUCCESS;
 }
 
-static void copy_nothing(UNUSED_KEY, MPIU_UNUSED void *state, MPIU_UNUSED void *value,
-                         MPIU_UNUSED void *copy, MPI_Fint *keep, MPI_Fint *ierror)
+static void copy_nothing(UNUSED_KEY, [[maybe_unused]] void *state, [[maybe_unused]] void *value,
+                         [[maybe_unused]] void *copy, MPI_Fint *keep, MPI_Fint *ierror)
 {
     *keep = false;
     *ierror = MPI_SUCCESS;
 }
 
-static void delete_nothing(UNUSED_KEY, MPIU_UNUSED void *value, MPIU_UNUSED void *state,
+static void delete_nothing(UNUSED_KEY, [[maybe_unused]] void *value, [[maybe_unused]] void *state,
                            MPI_Fint *ierror)
 {
     *ierror = MPI_SUCCESS;

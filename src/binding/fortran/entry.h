@@ -16,7 +16,7 @@
 #define MPIF_ALIAS(function, name) MPIF_ALIAS_AT(function, #name, __COUNTER__)
 #define MPIF_ALIAS_AT(function, name, number) MPIF_ALIAS_NUMBERED(function, name, number)
 #define MPIF_ALIAS_NUMBERED(function, name, number) \
-    extern MPIF_EXPORT __typeof__(function) alias_##number __asm__(name) \
+    extern MPIF_EXPORT typeof(function) alias_##number __asm__(name) \
         __attribute__((weak, alias(#function)))
 
 /* Exports a function as mpi_NAME and pmpi_NAME, in each spelling that compilers' options give. */

@@ -19,7 +19,7 @@ typedef struct MPIF_Held {
     MPIR_Observer observer; /* the first of a call's list serves all */
     MPIF_Shape shape;       /* if it has `dims`, `memory` is its copy */
     int use;
-    _Alignas(max_align_t) char memory[];
+    alignas(max_align_t) char memory[];
 } MPIF_Held;
 
 extern const char MPIF_no_memory[];

@@ -219,7 +219,7 @@ static void *place_items(MPIF_Call *call, const MPIF_Shape *shape, int use, MPIF
         PMPI_Type_get_true_extent_c(items->datatype, &start, &length) || !length)
         return shape->base;
 
-    if (__builtin_mul_overflow(items->count - 1, extent, &last) || MPIU_MIN(last, 0) < -start ||
+    if (ckd_mul(&last, items->count - 1, extent) || MPIU_MIN(last, 0) < -start ||
         MPIU_MAX(last, 0) > (MPI_Count)shape->bytes - start - length)
         return refuse(call, "count and datatype reach outside the array section");
 

@@ -38,7 +38,7 @@ void *MPIF_conversion(void *function)
 }
 
 /* It works by being a call that the compiler cannot see into. */
-static void sync_reg(MPIU_UNUSED void *buffer)
+static void sync_reg([[maybe_unused]] void *buffer)
 {
 }
 MPIF_SPELLINGS(sync_reg, f_sync_reg, F_SYNC_REG);
@@ -47,7 +47,7 @@ MPIF_ALIAS(sync_reg, pmpir_f_sync_reg_f08ts_);
 
 /* MPI_SIZEOF in MPICH's `use mpi`, for a scalar and a vector of each type. */
 #define SIZEOF(type, bytes) \
-    static void sizeof_##type(MPIU_UNUSED void *x, MPI_Fint *size, MPI_Fint *ierror) \
+    static void sizeof_##type([[maybe_unused]] void *x, MPI_Fint *size, MPI_Fint *ierror) \
     { \
         *size = (bytes); \
         *ierror = MPI_SUCCESS; \

@@ -77,7 +77,7 @@ def entry_function(procedure: Procedure, large: bool) -> str:
     head = "MPIB_EXPORT " + prototype(procedure, large, "P")
     name = procedure.symbol(large)
     # A third name for the standard ABI, whose library gives the other two to its own functions.
-    namesake = f'MPIU_EXTERN __typeof__(P{name}) MPIB_{name} __attribute__((alias("P{name}")));'
+    namesake = f'MPIU_EXTERN typeof(P{name}) MPIB_{name} __attribute__((alias("P{name}")));'
     return "\n".join([head, "{", *lines, "}", f"MPIB_WEAK_TWIN({name});", namesake])
 
 

@@ -67,7 +67,8 @@ bool nodes_eligible(const Coll_problem *problem)
            (problem->kind != COLL_ALLGATHER || (layout->is_blocked && layout->is_even));
 }
 
-Coll_work nodes_work(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
+Coll_work nodes_work(const Coll_problem *problem, int radix [[maybe_unused]],
+                     int depth [[maybe_unused]])
 {
     Coll_kind kind = problem->kind;
     bool gathers = kind == COLL_ALLGATHER;

@@ -104,7 +104,8 @@ static Coll_work halving_of_blocks(const Coll_problem *problem, int radix, int d
 }
 
 /* In a crowd, a hop takes half a round on average, and a filling pipeline leaves the CPUs free. */
-static Coll_work pipeline(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
+static Coll_work pipeline(const Coll_problem *problem, int radix [[maybe_unused]],
+                          int depth [[maybe_unused]])
 {
     double hops = problem->shape.size - 1,
            segments = coll_pieces(problem->bytes, coll_segment(problem));
@@ -114,8 +115,8 @@ static Coll_work pipeline(const Coll_problem *problem, int radix MPIU_UNUSED, in
                      (double)problem->bytes * (filling + segments) / segments);
 }
 
-static Coll_work ring_of_blocks(const Coll_problem *problem, int radix MPIU_UNUSED,
-                                int depth MPIU_UNUSED)
+static Coll_work ring_of_blocks(const Coll_problem *problem, int radix [[maybe_unused]],
+                                int depth [[maybe_unused]])
 {
     size_t total = coll_total_bytes(problem);
     double hops = problem->shape.size - 1,
@@ -123,8 +124,8 @@ static Coll_work ring_of_blocks(const Coll_problem *problem, int radix MPIU_UNUS
     return coll_work(COLL_BY_CHAIN, hops, hops * laps, foreign(problem, total));
 }
 
-static Coll_work with_root(const Coll_problem *problem, int radix MPIU_UNUSED,
-                           int depth MPIU_UNUSED)
+static Coll_work with_root(const Coll_problem *problem, int radix [[maybe_unused]],
+                           int depth [[maybe_unused]])
 {
     return coll_work(COLL_BY_PARENTS, 1, problem->shape.size - 1,
                      foreign(problem, coll_total_bytes(problem)));
@@ -167,7 +168,8 @@ static Coll_work bruck(const Coll_problem *problem, int radix, int depth)
 }
 
 /* The hub does all the work, but has its CPU nearly to itself. */
-static Coll_work star(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
+static Coll_work star(const Coll_problem *problem, int radix [[maybe_unused]],
+                      int depth [[maybe_unused]])
 {
     double size = problem->shape.size, messages = (size - 1) / 2;
     bool has_blocks = problem->kind == COLL_ALLGATHER || problem->kind == COLL_ALLTOALL;

@@ -41,7 +41,7 @@ typedef struct Coll_lockbox {
     Lockbox_run *unposted; /* the first that may have yet to make its first post */
     MPID_Task task;
 
-    _Alignas(MPIU_CACHE_LINE) char scratch[LOCKBOX_SCRATCH];
+    alignas(MPIU_CACHE_LINE) char scratch[LOCKBOX_SCRATCH];
 } Coll_lockbox;
 
 /* Each post carries a label, so that ranks whose calls differ get an error. Two that both take

@@ -26,7 +26,7 @@ static int begin_agreement(Coll_lockbox *lockbox, int tag, uint64_t number)
 
 int lockbox_open(Coll_lockbox **owner, MPIR_Comm *comm, int tag, uint64_t number, MPIR_Form form)
 {
-    Coll_lockbox *lockbox = aligned_alloc(_Alignof(Coll_lockbox), sizeof *lockbox);
+    Coll_lockbox *lockbox = aligned_alloc(alignof(Coll_lockbox), sizeof *lockbox);
     if (!lockbox)
         return coll_out_of_memory();
     memset(lockbox, 0, offsetof(Coll_lockbox, scratch));
@@ -98,7 +98,7 @@ void lockbox_close(Coll_lockbox *lockbox)
     free(lockbox);
 }
 
-_Static_assert(COLL_ALLREDUCE < 1 << (LOCKBOX_BYTES_SHIFT - LOCKBOX_KIND_SHIFT), "kinds fit");
+static_assert(COLL_ALLREDUCE < 1 << (LOCKBOX_BYTES_SHIFT - LOCKBOX_KIND_SHIFT), "kinds fit");
 
 static Coll_kind kind_in(uint64_t label)
 {

@@ -83,14 +83,14 @@ static void binomial_allreduce(Sched *s)
     }
 }
 
-static Coll_work tree_work(const Coll_problem *problem, int radix MPIU_UNUSED,
-                           int depth MPIU_UNUSED)
+static Coll_work tree_work(const Coll_problem *problem, int radix [[maybe_unused]],
+                           int depth [[maybe_unused]])
 {
     size_t segment = problem->kind == COLL_REDUCE ? coll_segment(problem) : SIZE_MAX;
     return route_stage_work(problem, WIRED_IN_LEVELS, problem->shape.size, 2, segment);
 }
 
-static Coll_work exchange_work(const Coll_problem *problem, int radix MPIU_UNUSED, int depth)
+static Coll_work exchange_work(const Coll_problem *problem, int radix [[maybe_unused]], int depth)
 {
     double rounds = depth + (power_within(problem->shape.size) != problem->shape.size);
     double turns = rounds * coll_pieces(problem->bytes, coll_segment(problem));

@@ -143,7 +143,8 @@ static double inner_cost(const Coll_problem *problem, Coll_kind kind, size_t byt
     return coll_select(&inner).cost;
 }
 
-static Coll_work windows(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
+static Coll_work windows(const Coll_problem *problem, int radix [[maybe_unused]],
+                         int depth [[maybe_unused]])
 {
     Coll_kind kind = problem->kind;
     bool scatters = kind == COLL_SCATTER || kind == COLL_SCATTERV;
@@ -160,7 +161,8 @@ static Coll_work windows(const Coll_problem *problem, int radix MPIU_UNUSED, int
     return work;
 }
 
-static Coll_work bcasts(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
+static Coll_work bcasts(const Coll_problem *problem, int radix [[maybe_unused]],
+                        int depth [[maybe_unused]])
 {
     int size = problem->shape.size;
     return (Coll_work){

@@ -23,7 +23,8 @@ static bool is_global(const Coll_problem *problem)
     return problem->layout->is_global;
 }
 
-static Coll_work gi_work(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
+static Coll_work gi_work(const Coll_problem *problem, int radix [[maybe_unused]],
+                         int depth [[maybe_unused]])
 {
     Coll_work local = route_stage_work(problem, WIRED_IN_LEVELS, problem->layout->places, 2, 1);
     return (Coll_work){.nanoseconds = 2 * coll_cost_in_node(problem, local) +

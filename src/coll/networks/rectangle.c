@@ -166,12 +166,14 @@ static Coll_work work_of(const Coll_problem *problem, Wiring wiring)
     return (Coll_work){.nanoseconds = route_passes(problem) * pass};
 }
 
-static Coll_work trees(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
+static Coll_work trees(const Coll_problem *problem, int radix [[maybe_unused]],
+                       int depth [[maybe_unused]])
 {
     return work_of(problem, WIRED_IN_LEVELS);
 }
 
-static Coll_work chains(const Coll_problem *problem, int radix MPIU_UNUSED, int depth MPIU_UNUSED)
+static Coll_work chains(const Coll_problem *problem, int radix [[maybe_unused]],
+                        int depth [[maybe_unused]])
 {
     return work_of(problem, WIRED_IN_CHAIN);
 }

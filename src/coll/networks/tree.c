@@ -92,17 +92,17 @@ static Coll_work work_of(const Coll_problem *problem, const Design *design, int 
     return (Coll_work){.nanoseconds = route_passes(problem) * pass};
 }
 
-static Coll_work plain_work(const Coll_problem *problem, int radix, int depth MPIU_UNUSED)
+static Coll_work plain_work(const Coll_problem *problem, int radix, int depth [[maybe_unused]])
 {
     return work_of(problem, &plain, radix);
 }
 
-static Coll_work ccmi_work(const Coll_problem *problem, int radix, int depth MPIU_UNUSED)
+static Coll_work ccmi_work(const Coll_problem *problem, int radix, int depth [[maybe_unused]])
 {
     return work_of(problem, &ccmi, radix);
 }
 
-static Coll_work pipe_work(const Coll_problem *problem, int radix, int depth MPIU_UNUSED)
+static Coll_work pipe_work(const Coll_problem *problem, int radix, int depth [[maybe_unused]])
 {
     return work_of(problem, &piped, radix);
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-_Static_assert(MPIR_CONTEXT_KINDS <= 1 << MPID_CONTEXT_FREE_BITS, "each kind has its own id");
+static_assert(MPIR_CONTEXT_KINDS <= 1 << MPID_CONTEXT_FREE_BITS, "each kind has its own id");
 
 MPIU_Pool MPIR_comm_pool = MPIU_POOL(MPIR_Comm, MPI_COMM_NULL, 2);
 

@@ -99,15 +99,16 @@ static int require_pset(const char *name, Pset *pset)
     return MPIR_Error(MPI_ERR_ARG, "the session has no process set named \"%s\"", name);
 }
 
-int MPIR_Session_get_num_psets(MPIU_UNUSED const MPIR_Session *session,
-                               MPIU_UNUSED const MPIR_Info *info, int *count)
+int MPIR_Session_get_num_psets([[maybe_unused]] const MPIR_Session *session,
+                               [[maybe_unused]] const MPIR_Info *info, int *count)
 {
     *count = PSETS;
     return MPI_SUCCESS;
 }
 
-int MPIR_Session_get_nth_pset(MPIU_UNUSED const MPIR_Session *session,
-                              MPIU_UNUSED const MPIR_Info *info, int n, int *length, char *name)
+int MPIR_Session_get_nth_pset([[maybe_unused]] const MPIR_Session *session,
+                              [[maybe_unused]] const MPIR_Info *info, int n, int *length,
+                              char *name)
 {
     if (n < 0 || n >= PSETS)
         return MPIR_Error(MPI_ERR_ARG, "n is %d, but the session has %d process sets", n, PSETS);
@@ -118,7 +119,7 @@ int MPIR_Session_get_nth_pset(MPIU_UNUSED const MPIR_Session *session,
     return MPI_SUCCESS;
 }
 
-int MPIR_Session_get_pset_info(MPIU_UNUSED const MPIR_Session *session, const char *name,
+int MPIR_Session_get_pset_info([[maybe_unused]] const MPIR_Session *session, const char *name,
                                MPIR_Info **out)
 {
     Pset pset;

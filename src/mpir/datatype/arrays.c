@@ -15,7 +15,7 @@ typedef struct {
 static int take_runs(const Share *share, MPIR_Datatype *cell, MPIR_Datatype **out)
 {
     MPI_Aint extent;
-    if (__builtin_mul_overflow(share->size, cell->extent, &extent))
+    if (ckd_mul(&extent, share->size, cell->extent))
         return MPIR_Error(MPI_ERR_VALUE_TOO_LARGE, "the array's extent would overflow an MPI_Aint");
     MPIR_Map map = {.count = share->count,
                     .scale = cell->extent,

@@ -71,8 +71,7 @@ int MPIR_Status_set_elements(MPI_Status *status, MPIR_Datatype *type, MPI_Count 
     MPI_Count bytes = 0;
     if (type->size) {
         MPI_Count rest = convert(type, count % type->elements, ELEMENTS);
-        if (__builtin_mul_overflow(count / type->elements, type->size, &bytes) ||
-            __builtin_add_overflow(bytes, rest, &bytes))
+        if (ckd_mul(&bytes, count / type->elements, type->size) || ckd_add(&bytes, bytes, rest))
             return MPIR_Error(MPI_ERR_COUNT, "the size of %lld elements of %s overflows", count,
                               MPIR_Datatype_label(type));
     }

@@ -83,7 +83,7 @@ static int convert_integer(const MPIR_Datatype *type, bool unpacking, uint8_t *n
 
 static void convert_long_double(bool unpacking, uint8_t *native, uint8_t *external)
 {
-    _Static_assert(MPIR_HAVE_QUAD, "external32 needs IEEE binary128 for long double");
+    static_assert(MPIR_HAVE_QUAD, "external32 needs IEEE binary128 for long double");
     long double value;
     MPIR_Quad quad;
     if (unpacking) {

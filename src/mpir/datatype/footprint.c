@@ -24,21 +24,21 @@ typedef struct {
 static MPI_Count add(Tally *tally, MPI_Count a, MPI_Count b)
 {
     MPI_Aint sum;
-    tally->overflow |= __builtin_add_overflow(a, b, &sum);
+    tally->overflow |= ckd_add(&sum, a, b);
     return sum;
 }
 
 static MPI_Count subtract(Tally *tally, MPI_Count a, MPI_Count b)
 {
     MPI_Aint difference;
-    tally->overflow |= __builtin_sub_overflow(a, b, &difference);
+    tally->overflow |= ckd_sub(&difference, a, b);
     return difference;
 }
 
 static MPI_Count multiply(Tally *tally, MPI_Count a, MPI_Count b)
 {
     MPI_Aint product;
-    tally->overflow |= __builtin_mul_overflow(a, b, &product);
+    tally->overflow |= ckd_mul(&product, a, b);
     return product;
 }
 

@@ -37,7 +37,7 @@
     BASIC(handle, #handle, Type, MPIR_FAMILY_NONE, UNSIGNED(Type), external)
 #define C_INTEGER(handle, Type, external) \
     BASIC(handle, #handle, Type, MPIR_FAMILY_C_INTEGER, \
-          (Type)-1 < 1 ? SIGNED(Type) : UNSIGNED(Type), external)
+          (Type) - 1 < 1 ? SIGNED(Type) : UNSIGNED(Type), external)
 #define FORTRAN_INTEGER(handle, Type, external) \
     BASIC(handle, #handle, Type, FAMILY_IF(external < 16 || MPIR_HAVE_INT128, FORTRAN_INTEGER), \
           SIGNED(Type), external)

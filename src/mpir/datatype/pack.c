@@ -5,7 +5,7 @@
 static int packed_size(MPI_Count count, MPI_Count item_size, MPI_Count *size)
 {
     MPI_Aint product;
-    if (__builtin_mul_overflow(count, item_size, &product))
+    if (ckd_mul(&product, count, item_size))
         return MPIR_Error(MPI_ERR_COUNT, "the size of %lld items of %lld bytes overflows", count,
                           item_size);
     *size = product;
@@ -29,7 +29,7 @@ static int reserve(MPI_Count count, MPI_Count item_size, MPI_Count size, MPI_Cou
 }
 
 int MPIR_Pack(const void *data, MPI_Count count, MPIR_Datatype *type, void *packed, MPI_Count size,
-              MPI_Count *position, struct MPIR_Comm *comm MPIU_UNUSED)
+              MPI_Count *position, struct MPIR_Comm *comm [[maybe_unused]])
 {
     MPI_Count bytes = 0;
     MPIR_TRY(reserve(count, type->size, size, *position, &bytes));
@@ -41,7 +41,7 @@ int MPIR_Pack(const void *data, MPI_Count count, MPIR_Datatype *type, void *pack
 }
 
 int MPIR_Unpack(const void *packed, MPI_Count size, MPI_Count *position, void *data,
-                MPI_Count count, MPIR_Datatype *type, struct MPIR_Comm *comm MPIU_UNUSED)
+                MPI_Count count, MPIR_Datatype *type, struct MPIR_Comm *comm [[maybe_unused]])
 {
     MPI_Count bytes = 0;
     MPIR_TRY(reserve(count, type->size, size, *position, &bytes));
@@ -52,7 +52,7 @@ int MPIR_Unpack(const void *packed, MPI_Count size, MPI_Count *position, void *d
     return MPI_SUCCESS;
 }
 
-int MPIR_Pack_size(MPI_Count count, MPIR_Datatype *type, struct MPIR_Comm *comm MPIU_UNUSED,
+int MPIR_Pack_size(MPI_Count count, MPIR_Datatype *type, struct MPIR_Comm *comm [[maybe_unused]],
                    MPI_Count *size)
 {
     return packed_size(count, type->size, size);

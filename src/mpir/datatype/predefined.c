@@ -132,8 +132,11 @@ typedef struct {
 #define RANGE(PREFIX) MPIU_MIN(PREFIX##_MAX_10_EXP, -PREFIX##_MIN_10_EXP)
 #define FLOATING_KINDS(single, twice, extended, quad) \
     { \
-        {single, FLT_DIG, RANGE(FLT)}, {twice, DBL_DIG, RANGE(DBL)}, \
-            {extended, LDBL_DIG, RANGE(LDBL)}, {quad, 33, 4931}, {0}, \
+        {single, FLT_DIG, RANGE(FLT)}, \
+        {twice, DBL_DIG, RANGE(DBL)}, \
+        {extended, LDBL_DIG, RANGE(LDBL)}, \
+        {quad, 33, 4931}, \
+        {0}, \
     }
 
 static const Kind integer_kinds[] = {{MPI_INTEGER1, 0, 2},   {MPI_INTEGER2, 0, 4},

@@ -49,14 +49,8 @@ typedef struct {
     MPIR_Counts values;
 } MPIR_Argument;
 
-#define MPIR_SCALAR(as, variable) \
-    { \
-        MPIR_AS_##as, 1, MPIR_COUNTS(&(variable)) \
-    }
-#define MPIR_ARRAY(as, count, view) \
-    { \
-        MPIR_AS_##as, (count), (view) \
-    }
+#define MPIR_SCALAR(as, variable) {MPIR_AS_##as, 1, MPIR_COUNTS(&(variable))}
+#define MPIR_ARRAY(as, count, view) {MPIR_AS_##as, (count), (view)}
 
 enum {
     MPIR_MAX_ARGUMENTS = 8 /* darray has so many; unused ones have a count of 0 */

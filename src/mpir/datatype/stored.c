@@ -44,8 +44,7 @@ static bool counts_bytes(int combiner)
 static int rescale(MPIR_Map *map, MPI_Count old_extent, MPI_Count extent)
 {
     map->scale = extent;
-    if (map->resized && old_extent &&
-        __builtin_mul_overflow(map->extent / old_extent, extent, &map->extent))
+    if (map->resized && old_extent && ckd_mul(&map->extent, map->extent / old_extent, extent))
         return MPIR_Error(MPI_ERR_VALUE_TOO_LARGE, "the array's extent in the file would overflow");
     return MPI_SUCCESS;
 }

@@ -228,7 +228,7 @@ void MPIR_windows_offer(MPIR_Dataloop *dataloop, MPIR_Loop *loop)
 
 #else
 
-void MPIR_windows_offer(MPIR_Dataloop *dataloop MPIU_UNUSED, MPIR_Loop *loop MPIU_UNUSED)
+void MPIR_windows_offer(MPIR_Dataloop *dataloop [[maybe_unused]], MPIR_Loop *loop [[maybe_unused]])
 {
 }
 

@@ -110,7 +110,7 @@ void collective_describe(const MPIR_Comm *comm, bool is_past, MPIU_Standstill *r
     const uint64_t roots = 1 << 20;
     uint64_t bytes = shows_bytes ? call.bytes : 0, root = shows_root ? call.root : 0;
 
-    __auto_type out = &record->collective;
+    auto out = &record->collective;
     out->context = comm->context;
     out->number = comm->coll->calls;
     out->arguments = (bytes * roots + root) * COLL_KINDS + call.kind;

@@ -107,7 +107,7 @@ static MPIU_PRINTF(4) void say(const char *before, int peer, bool is_awaited, co
         story.record->peers[story.peers++] = peer;
 }
 
-_Static_assert(MOST_WAITS + MOST_HINTS < MPIU_STANDSTILL_PEERS, "each line's peer has room");
+static_assert(MOST_WAITS + MOST_HINTS < MPIU_STANDSTILL_PEERS, "each line's peer has room");
 
 static Phrase phrase_for_tag(int tag)
 {
@@ -291,7 +291,7 @@ static void list_passed_collectives(void)
 
 static void describe(const MPID_Waiter *waiter, MPIU_Standstill *record)
 {
-    story = (__typeof__(story)){.waiter = waiter, .record = record, .is_free = find_free_slots()};
+    story = (typeof(story)){.waiter = waiter, .record = record, .is_free = find_free_slots()};
     record->is_checked = MPIR_cvar.check != 0;
     say_waits();
     if (story.in_collective)

@@ -111,7 +111,7 @@ static void free_name(Name *name)
     free(name);
 }
 
-int MPIR_Publish_name(const char *service, const MPIR_Info *info MPIU_UNUSED, const char *port)
+int MPIR_Publish_name(const char *service, const MPIR_Info *info [[maybe_unused]], const char *port)
 {
     if (strnlen(port, MPI_MAX_PORT_NAME) == MPI_MAX_PORT_NAME)
         return MPIR_Error(MPI_ERR_PORT, "port_name is longer than MPI_MAX_PORT_NAME allows");
@@ -140,7 +140,8 @@ static void withdraw(Name *name)
     free_name(name);
 }
 
-int MPIR_Unpublish_name(const char *service, const MPIR_Info *info MPIU_UNUSED, const char *port)
+int MPIR_Unpublish_name(const char *service, const MPIR_Info *info [[maybe_unused]],
+                        const char *port)
 {
     char file_name[FILE_NAME_MAX];
     name_file(file_name, service);
@@ -183,7 +184,7 @@ static bool read_file(int folder, const char *file_name, char port[MPI_MAX_PORT_
     return is_live;
 }
 
-int MPIR_Lookup_name(const char *service, const MPIR_Info *info MPIU_UNUSED, char *port)
+int MPIR_Lookup_name(const char *service, const MPIR_Info *info [[maybe_unused]], char *port)
 {
     int folder;
     char own[FILE_NAME_MAX];

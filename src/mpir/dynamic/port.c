@@ -95,7 +95,7 @@ int port_meet(MPIR_Comm *comm, int root, int err, int connection, MPIR_Comm **ou
 
 /* ---- Ports */
 
-int MPIR_Open_port(const MPIR_Info *info MPIU_UNUSED, char *name)
+int MPIR_Open_port(const MPIR_Info *info [[maybe_unused]], char *name)
 {
     Port *port = calloc(1, sizeof *port);
     if (!port)

@@ -116,7 +116,7 @@ static int read_errhandler(const char *value, Part *part)
                       "mpi_initial_errhandler is \"%s\", not a name like mpi_errors_return", value);
 }
 
-static int check_architecture(const char *value, Part *part MPIU_UNUSED)
+static int check_architecture(const char *value, Part *part [[maybe_unused]])
 {
     struct utsname system;
     uname(&system);

@@ -30,9 +30,9 @@ static bool is_ignored(const void *status)
 
 int MPIR_Status_convert(const void *from, void *to)
 {
-    _Static_assert(sizeof(MPI_Status) == sizeof(MPI_F08_status) &&
-                       sizeof(MPI_Status) == MPI_F_STATUS_SIZE * sizeof(MPI_Fint),
-                   "the forms of a status share one layout");
+    static_assert(sizeof(MPI_Status) == sizeof(MPI_F08_status) &&
+                      sizeof(MPI_Status) == MPI_F_STATUS_SIZE * sizeof(MPI_Fint),
+                  "the forms of a status share one layout");
     if (is_ignored(from) || is_ignored(to))
         return MPIR_Error(MPI_ERR_ARG, "a status is MPI_STATUS_IGNORE");
     memmove(to, from, sizeof(MPI_Status));
@@ -106,7 +106,7 @@ int MPIR_Abi_get_fortran_info(MPIR_Info **out)
     return describe(facts, MPIU_LENGTH(facts), out);
 }
 
-int MPIR_Abi_set_fortran_info(MPIU_UNUSED const MPIR_Info *info)
+int MPIR_Abi_set_fortran_info([[maybe_unused]] const MPIR_Info *info)
 {
     return MPIR_Error(MPI_ERR_ABI, "this library's ABI already fixes Fortran's types");
 }
@@ -123,8 +123,9 @@ int MPIR_Abi_get_fortran_booleans(int size, void *logical_true, void *logical_fa
     return MPI_SUCCESS;
 }
 
-int MPIR_Abi_set_fortran_booleans(MPIU_UNUSED int size, MPIU_UNUSED const void *logical_true,
-                                  MPIU_UNUSED const void *logical_false)
+int MPIR_Abi_set_fortran_booleans([[maybe_unused]] int size,
+                                  [[maybe_unused]] const void *logical_true,
+                                  [[maybe_unused]] const void *logical_false)
 {
     return MPIR_Error(MPI_ERR_ABI, "this library's ABI already fixes Fortran's logical values");
 }

@@ -1,7 +1,7 @@
 /* dialect.c - the dialect that another language's binding has lent to a thread's C call. */
 #include "mpir/dialect.h"
 
-static _Thread_local struct {
+static thread_local struct {
     const MPIR_Dialect *dialect;
     intptr_t subject;
 } loan;

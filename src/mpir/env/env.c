@@ -63,14 +63,14 @@ int MPIR_Get_library_version(char *version, int *length)
 int MPIR_Get_processor_name(char *name, int *length)
 {
     struct utsname system;
-    _Static_assert(sizeof system.nodename <= MPI_MAX_PROCESSOR_NAME, "any host name fits");
+    static_assert(sizeof system.nodename <= MPI_MAX_PROCESSOR_NAME, "any host name fits");
     uname(&system);
     *length = snprintf(name, MPI_MAX_PROCESSOR_NAME, "%s", system.nodename);
     return MPI_SUCCESS;
 }
 
 /* Only a profiling library gives this call a meaning. */
-int MPIR_Pcontrol(MPIU_UNUSED int level)
+int MPIR_Pcontrol([[maybe_unused]] int level)
 {
     return MPI_SUCCESS;
 }

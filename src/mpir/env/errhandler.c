@@ -30,7 +30,7 @@ MPIR_Errhandler *MPIR_Errhandler_find(MPI_Errhandler handle)
     }
 }
 
-static _Noreturn void end_job(const char *call, int code)
+[[noreturn]] static void end_job(const char *call, int code)
 {
     char rank[32] = "";
     if (MPIR_runtime_active())

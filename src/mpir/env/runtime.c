@@ -120,7 +120,8 @@ void MPIR_runtime_release(void)
         leave_job_if_idle();
 }
 
-int MPIR_Init_thread(int *argc MPIU_UNUSED, char ***argv MPIU_UNUSED, int required, int *provided)
+int MPIR_Init_thread(int *argc [[maybe_unused]], char ***argv [[maybe_unused]], int required,
+                     int *provided)
 {
     if (world != WORLD_NOT_STARTED)
         return MPIR_Error(MPI_ERR_OTHER, "MPI has been %s already",
@@ -183,7 +184,7 @@ int MPIR_Is_thread_main(int *flag)
     return MPI_SUCCESS;
 }
 
-int MPIR_Abort(MPIR_Comm *comm MPIU_UNUSED, int errorcode)
+int MPIR_Abort(MPIR_Comm *comm [[maybe_unused]], int errorcode)
 {
     fflush(stdout);
     fflush(stderr);

@@ -130,7 +130,7 @@ static int report(MPIR_Request *request, MPI_Status *status)
 }
 
 /* An access that has begun is never cancelled, as the standard allows. */
-static int cancel(MPIU_UNUSED MPIR_Request *request)
+static int cancel([[maybe_unused]] MPIR_Request *request)
 {
     return MPI_SUCCESS;
 }
@@ -168,7 +168,7 @@ int MPIR_File_begin(MPIR_IO_PARAMETERS)
     return MPIR_File_start(how, fh, offset, buf, count, type, &file->split);
 }
 
-int MPIR_File_end(int how, MPIR_File *fh, MPIU_UNUSED const void *buf, MPI_Status *status)
+int MPIR_File_end(int how, MPIR_File *fh, [[maybe_unused]] const void *buf, MPI_Status *status)
 {
     Io_file *file = fh->open;
     MPIR_Request *request = file->split;

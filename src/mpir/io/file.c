@@ -328,7 +328,7 @@ static int remove_path(const char *path)
     return io_error(failure, "delete", path);
 }
 
-int MPIR_File_delete(const char *name, MPIU_UNUSED const MPIR_Info *info)
+int MPIR_File_delete(const char *name, [[maybe_unused]] const MPIR_Info *info)
 {
     return remove_path(without_prefix(name));
 }

@@ -16,7 +16,7 @@ typedef struct {
 static MPI_Offset add(Io_file *file, MPI_Offset etypes)
 {
     MPI_Offset old = file->shared_pointer;
-    if (__builtin_add_overflow(old, etypes, &file->shared_pointer))
+    if (ckd_add(&file->shared_pointer, old, etypes))
         file->shared_pointer = INT64_MAX;
     return old;
 }
@@ -32,7 +32,7 @@ static void answer_sent(MPID_Request *send)
 }
 
 static void hear(MPID_Listener *listener, int peer, const MPID_Call *call,
-                 MPIU_UNUSED MPIU_Buffer data)
+                 [[maybe_unused]] MPIU_Buffer data)
 {
     Io_file *file = MPIU_CONTAINER(listener, Io_file, listener);
     Answer *answer = io_allocate(sizeof *answer);

@@ -34,11 +34,10 @@ int io_view_locate(const Io_view *view, MPI_Offset etypes, size_t bytes, size_t 
         return MPIR_Error(MPI_ERR_ARG, "offset is %lld, but must not be negative", etypes);
     const MPIR_Datatype *tile = view->tile;
     int64_t start, end, reach;
-    if (__builtin_mul_overflow(etypes, view->etype_bytes, &start) ||
-        __builtin_add_overflow(start, bytes, &end) ||
-        __builtin_mul_overflow((end - 1) / MPIU_MAX(tile->size, 1), tile->extent, &reach) ||
-        __builtin_add_overflow(reach, view->disp, &reach) ||
-        __builtin_add_overflow(reach, tile->true_lb + tile->true_extent, &reach))
+    if (ckd_mul(&start, etypes, view->etype_bytes) || ckd_add(&end, start, bytes) ||
+        ckd_mul(&reach, (end - 1) / MPIU_MAX(tile->size, 1), tile->extent) ||
+        ckd_add(&reach, reach, view->disp) ||
+        ckd_add(&reach, reach, tile->true_lb + tile->true_extent))
         return MPIR_Error(MPI_ERR_ARG,
                           "%zu bytes at offset %lld lie beyond what an MPI_Offset holds", bytes,
                           etypes);
@@ -83,7 +82,7 @@ static int end_of_file(Io_file *file, MPI_Offset *etypes)
     MPIR_TRY(io_size(file, &size));
     const Io_view *view = &file->view;
     size_t tiles = view->tile->extent ? size / view->tile->extent + 1 : 1, bytes;
-    if (__builtin_mul_overflow(tiles, view->tile->size, &bytes))
+    if (ckd_mul(&bytes, tiles, view->tile->size))
         bytes = INT64_MAX;
     size_t position = io_view_position(view, size, 0, bytes);
     *etypes = (MPI_Offset)((position + view->etype_bytes - 1) / view->etype_bytes);
@@ -119,7 +118,7 @@ int io_seek(Io_file *file, MPI_Offset current, MPI_Offset offset, int whence, MP
     else if (whence != MPI_SEEK_SET && whence != MPI_SEEK_CUR)
         return MPIR_Error(MPI_ERR_ARG,
                           "whence is %d, not MPI_SEEK_SET, MPI_SEEK_CUR or MPI_SEEK_END", whence);
-    if (__builtin_add_overflow(from, offset, &to) || to < 0)
+    if (ckd_add(&to, from, offset) || to < 0)
         return MPIR_Error(MPI_ERR_ARG, "offset is %lld, which from %lld leads out of the view",
                           offset, from);
     *out = to;

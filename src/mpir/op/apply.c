@@ -90,7 +90,7 @@ static void scatter(const MPIU_Buffer *stream, size_t offset, const MPIU_Buffer 
 static void apply_staged(const MPIR_Op *op, const MPIR_Datatype *unit, const MPIU_Buffer *in,
                          const MPIU_Buffer *inout)
 {
-    _Alignas(MPIU_CACHE_LINE) char left[STAGE_BYTES], right[STAGE_BYTES], packed[STAGE_BYTES];
+    alignas(MPIU_CACHE_LINE) char left[STAGE_BYTES], right[STAGE_BYTES], packed[STAGE_BYTES];
     size_t size = unit->size, units = in->bytes / size, per_stage = STAGE_BYTES / unit->extent;
     for (size_t done = 0; done < units; done += per_stage) {
         MPI_Count count = (MPI_Count)MPIU_MIN(per_stage, units - done);

@@ -62,7 +62,7 @@ MPIU_INLINE int wait_one(MPI_Request *handle, MPI_Status *status)
         /* Said apart so that the compiler drops all that only other kinds need. */
         MPID_wait(&request->device);
         if (request->ops)
-            __builtin_unreachable();
+            unreachable();
         return conclude(request, handle, status, WAIT);
     }
     return wait_other(handle, status);

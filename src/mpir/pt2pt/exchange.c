@@ -25,7 +25,7 @@ static void receive_is_done(MPID_Request *receive)
     check_both(MPIU_CONTAINER(receive, Exchange, receive));
 }
 
-static int cancel(MPIR_Request *request MPIU_UNUSED)
+static int cancel(MPIR_Request *request [[maybe_unused]])
 {
     /* Cancelling may always fail, and half an exchange cannot be taken back. */
     return MPI_SUCCESS;

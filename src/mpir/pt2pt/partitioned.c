@@ -42,14 +42,14 @@ struct Transfer {
     size_t unfinished;
 };
 
-static void pack_slice(const MPIU_Layout *slice, const void *base MPIU_UNUSED, size_t offset,
+static void pack_slice(const MPIU_Layout *slice, const void *base [[maybe_unused]], size_t offset,
                        size_t bytes, void *packed)
 {
     const Part *part = MPIU_CONTAINER(slice, Part, slice);
     MPIU_buffer_read(&part->transfer->buffer, part->offset + offset, bytes, packed);
 }
 
-static void unpack_slice(const MPIU_Layout *slice, void *base MPIU_UNUSED, size_t offset,
+static void unpack_slice(const MPIU_Layout *slice, void *base [[maybe_unused]], size_t offset,
                          size_t bytes, const void *packed)
 {
     const Part *part = MPIU_CONTAINER(slice, Part, slice);
@@ -180,8 +180,7 @@ static int create(MPIR_SEND_PARAMETERS, int partitions, bool is_receive, MPIR_Re
 {
     MPI_Count elements;
     ptrdiff_t bytes;
-    if (__builtin_mul_overflow(count, partitions, &elements) ||
-        __builtin_mul_overflow(elements, type->size, &bytes))
+    if (ckd_mul(&elements, count, partitions) || ckd_mul(&bytes, elements, type->size))
         return MPIR_Error(MPI_ERR_COUNT, "count is %lld, too many for each of %d partitions", count,
                           partitions);
 
@@ -205,13 +204,15 @@ static int create(MPIR_SEND_PARAMETERS, int partitions, bool is_receive, MPIR_Re
 }
 
 int MPIR_Psend_init(const void *buf, int partitions, MPI_Count count, MPIR_Datatype *type, int dest,
-                    int tag, MPIR_Comm *comm, MPIR_Info *info MPIU_UNUSED, MPIR_Request **request)
+                    int tag, MPIR_Comm *comm, MPIR_Info *info [[maybe_unused]],
+                    MPIR_Request **request)
 {
     return create(buf, count, type, dest, tag, comm, partitions, false, request);
 }
 
 int MPIR_Precv_init(void *buf, int partitions, MPI_Count count, MPIR_Datatype *type, int source,
-                    int tag, MPIR_Comm *comm, MPIR_Info *info MPIU_UNUSED, MPIR_Request **request)
+                    int tag, MPIR_Comm *comm, MPIR_Info *info [[maybe_unused]],
+                    MPIR_Request **request)
 {
     return create(buf, count, type, source, tag, comm, partitions, true, request);
 }

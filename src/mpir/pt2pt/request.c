@@ -12,7 +12,7 @@ MPIR_Request MPIR_request_from_nobody = {
     MPIU_PREDEFINED(MPIR_REQUEST_FROM_NOBODY), .is_receive = true,
     .device = {.done = true, .envelope = {.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG}}};
 
-static _Thread_local MPIR_Comm *failed_comm;
+static thread_local MPIR_Comm *failed_comm;
 
 int MPIR_request_init(void)
 {
@@ -108,7 +108,7 @@ int request_await_blaming(MPIR_Request *request, MPI_Status *status)
 /* Abandoned requests finish inside the device, where nothing may be destroyed. */
 static MPIR_Request *finished;
 
-static void destroy_finished(MPID_Task *task MPIU_UNUSED)
+static void destroy_finished(MPID_Task *task [[maybe_unused]])
 {
     while (finished) {
         MPIR_Request *request = finished;

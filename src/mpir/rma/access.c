@@ -18,7 +18,7 @@ static int describe_target(Target *target, Rma_access *access)
     if (!target->type || !target->type->committed)
         return MPIR_Error(MPI_ERR_TYPE, "target_datatype is %s",
                           target->type ? "not committed" : "MPI_DATATYPE_NULL");
-    if (__builtin_mul_overflow(target->count, target->type->size, &bytes))
+    if (ckd_mul(&bytes, target->count, target->type->size))
         return MPIR_Error(MPI_ERR_COUNT, "target_count is %lld, which is more than memory holds",
                           target->count);
     access->rank = target->rank;
@@ -46,8 +46,8 @@ static int place(const MPIR_Win *win, Target target, Rma_access *access)
         return MPIR_Error(MPI_ERR_DISP, "target_disp is %ld, which is negative", target.disp);
 
     int64_t offset = (int64_t)(uintptr_t)target.disp, first;
-    if (!is_dynamic && (__builtin_mul_overflow(target.disp, member->disp_unit, &offset) ||
-                        __builtin_add_overflow(offset, type->true_lb, &first) ||
+    if (!is_dynamic && (ckd_mul(&offset, target.disp, member->disp_unit) ||
+                        ckd_add(&first, offset, type->true_lb) ||
                         !rma_bounds(first, type->extent, type->true_extent, target.count,
                                     &access->start, &access->end) ||
                         access->end > member->size))
@@ -218,7 +218,7 @@ int MPIR_Rget_accumulate(const void *origin, MPI_Count count, MPIR_Datatype *typ
 /* ---- Single items. Programs often pass one variable as an input and as the result. */
 
 typedef struct {
-    _Alignas(max_align_t) char bytes[64];
+    alignas(max_align_t) char bytes[64];
 } Item;
 
 static int check_pointer(const char *name, const void *pointer, int rank)

@@ -6,13 +6,13 @@
 
 /* A member's part of the node's segment. Processors fetch lines in pairs. */
 typedef struct Rma_seat {
-    _Alignas(2 * MPIU_CACHE_LINE) _Atomic uint32_t lock; /* lock.c */
-    MPID_Loan loan;                                      /* how to map its MPI_Alloc_mem memory */
+    alignas(2 * MPIU_CACHE_LINE) _Atomic uint32_t lock; /* lock.c */
+    MPID_Loan loan;                                     /* how to map its MPI_Alloc_mem memory */
 
     /* atomic.h */
-    _Alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t zones;
+    alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t zones;
     atomic_int mode, singles_in_a_row;
-    _Alignas(2 * MPIU_CACHE_LINE) atomic_int updating; /* 1 + the rank that it is updating */
+    alignas(2 * MPIU_CACHE_LINE) atomic_int updating; /* 1 + the rank that it is updating */
 } Rma_seat;
 
 /* ---- segment.c */
@@ -70,10 +70,9 @@ MPIU_INLINE bool rma_bounds(int64_t offset, int64_t step, int64_t length, int64_
                             size_t *start, size_t *end)
 {
     int64_t reach, last;
-    return count > 0 && length > 0 && !__builtin_mul_overflow(count - 1, step, &reach) &&
-           !__builtin_add_overflow(offset, reach, &last) &&
-           !__builtin_add_overflow(MPIU_MIN(offset, last), 0, start) &&
-           !__builtin_add_overflow(MPIU_MAX(offset, last), length, end);
+    return count > 0 && length > 0 && !ckd_mul(&reach, count - 1, step) &&
+           !ckd_add(&last, offset, reach) && !ckd_add(start, MPIU_MIN(offset, last), 0) &&
+           !ckd_add(end, MPIU_MAX(offset, last), length);
 }
 
 /* ---- Calls. Their data is some strides, then the origin's bytes, then any to compare with.

@@ -333,7 +333,7 @@ static void call_in_pieces(const Errand *errand)
 static void call_strided(Errand errand)
 {
     /* Enough for any access to one piece that carries no more than an item. */
-    _Alignas(MPIR_Stride) char few[256];
+    alignas(MPIR_Stride) char few[256];
     const Rma_access *access = errand.access;
     bool is_small = !access->target.layout &&
                     (access->verb == RMA_GET || access->target.bytes <= sizeof few / 4);

@@ -24,7 +24,7 @@ typedef struct Rma_chore {
     struct Rma_chore *next; /* among the parked */
     bool refused;
     MPIR_Strided strided;
-    _Alignas(max_align_t) char kept[];
+    alignas(max_align_t) char kept[];
 } Chore;
 
 static void free_chore(MPID_Request *device)
@@ -86,9 +86,8 @@ static bool check_strides(const MPIR_Win *win, const MPIR_Stride strides[], size
     size_t covered = 0, start, end, bytes;
     access->start = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
-        if (__builtin_mul_overflow(strides[i].length, strides[i].count, &bytes) ||
-            __builtin_add_overflow(covered, bytes, &covered) ||
-            !is_in_window(win, strides[i], &start, &end))
+        if (ckd_mul(&bytes, strides[i].length, strides[i].count) ||
+            ckd_add(&covered, covered, bytes) || !is_in_window(win, strides[i], &start, &end))
             return false;
         access->start = MPIU_MIN(access->start, start);
         access->end = MPIU_MAX(access->end, end);

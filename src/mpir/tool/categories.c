@@ -21,7 +21,7 @@ static int parent_of(int index)
     return index == 0 ? -1 : 0;
 }
 
-static int category_of_cvar(int index MPIU_UNUSED)
+static int category_of_cvar(int index [[maybe_unused]])
 {
     return TOOL_SETTINGS;
 }

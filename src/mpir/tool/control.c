@@ -106,7 +106,7 @@ int MPIR_T_cvar_get_info(int index, char *name, int *name_len, int *verbosity,
     return MPI_SUCCESS;
 }
 
-int MPIR_T_cvar_handle_alloc(int index, void *object MPIU_UNUSED, MPI_T_cvar_handle *handle,
+int MPIR_T_cvar_handle_alloc(int index, void *object [[maybe_unused]], MPI_T_cvar_handle *handle,
                              int *count)
 {
     const MPIR_Cvar *cvar = cvar_at(index);

@@ -173,7 +173,7 @@ void tool_deliver_events(void)
     is_delivering = false;
 }
 
-static void deliver_at_poll(MPID_Task *task MPIU_UNUSED)
+static void deliver_at_poll(MPID_Task *task [[maybe_unused]])
 {
     tool_deliver_events();
 }
@@ -284,7 +284,8 @@ static int check(MPI_T_event_registration registration, MPI_T_cb_safety safety)
     return (unsigned)safety < SAFETY_LEVELS ? MPI_SUCCESS : MPI_T_ERR_INVALID;
 }
 
-int MPIR_T_event_handle_alloc(int index, void *object MPIU_UNUSED, MPIR_Info *info MPIU_UNUSED,
+int MPIR_T_event_handle_alloc(int index, void *object [[maybe_unused]],
+                              MPIR_Info *info [[maybe_unused]],
                               MPI_T_event_registration *registration, const MPIR_Dialect *dialect)
 {
     if (!is_type(index))
@@ -311,7 +312,7 @@ int MPIR_T_event_handle_free(MPI_T_event_registration registration, void *user_d
 }
 
 int MPIR_T_event_register_callback(MPI_T_event_registration registration, MPI_T_cb_safety safety,
-                                   MPIR_Info *info MPIU_UNUSED, void *user_data,
+                                   MPIR_Info *info [[maybe_unused]], void *user_data,
                                    MPI_T_event_cb_function *function)
 {
     MPIR_TRY(check(registration, safety));
@@ -335,7 +336,7 @@ int MPIR_T_event_callback_get_info(MPI_T_event_registration registration, MPI_T_
 }
 
 int MPIR_T_event_callback_set_info(MPI_T_event_registration registration, MPI_T_cb_safety safety,
-                                   MPIR_Info *info MPIU_UNUSED)
+                                   MPIR_Info *info [[maybe_unused]])
 {
     return check(registration, safety);
 }

@@ -153,7 +153,7 @@ int MPIR_T_pvar_session_free(MPI_T_pvar_session *session)
     return MPI_SUCCESS;
 }
 
-int MPIR_T_pvar_handle_alloc(MPI_T_pvar_session session, int index, void *object MPIU_UNUSED,
+int MPIR_T_pvar_handle_alloc(MPI_T_pvar_session session, int index, void *object [[maybe_unused]],
                              MPI_T_pvar_handle *handle, int *count)
 {
     if (!tool_find(TOOL_SESSION, session))

@@ -44,7 +44,7 @@ static int check_weights(const char *name, const int weights[], int64_t count)
 int MPIR_Dist_graph_create_adjacent(MPIR_Comm *comm, int indegree, const int sources[],
                                     const int source_weights[], int outdegree,
                                     const int destinations[], const int destination_weights[],
-                                    const struct MPIR_Info *info, MPIU_UNUSED int reorder,
+                                    const struct MPIR_Info *info, [[maybe_unused]] int reorder,
                                     MPIR_Comm **out)
 {
     bool weighted = source_weights != MPI_UNWEIGHTED && destination_weights != MPI_UNWEIGHTED;
@@ -206,7 +206,8 @@ static int distribute(MPIR_Comm *comm, End_list *given, bool weighted)
 
 int MPIR_Dist_graph_create(MPIR_Comm *comm, int n, const int sources[], const int degrees[],
                            const int destinations[], const int weights[],
-                           const struct MPIR_Info *info, MPIU_UNUSED int reorder, MPIR_Comm **out)
+                           const struct MPIR_Info *info, [[maybe_unused]] int reorder,
+                           MPIR_Comm **out)
 {
     int64_t edges = 0;
     for (int i = 0; i < n; i++)

@@ -33,7 +33,7 @@ int MPIR_Graph_map(const MPIR_Comm *comm, int nnodes, const int index[], const i
 }
 
 int MPIR_Graph_create(MPIR_Comm *comm, int nnodes, const int index[], const int edges[],
-                      MPIU_UNUSED int reorder, MPIR_Comm **out)
+                      [[maybe_unused]] int reorder, MPIR_Comm **out)
 {
     MPIR_TRY(check_graph(comm, nnodes, index, edges));
     MPIR_Topology *graph = NULL;

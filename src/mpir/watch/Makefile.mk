@@ -10,7 +10,3 @@ libcore_la_SOURCES += src/mpir/watch.h \
 	src/mpir/watch/signature.c \
 	src/mpir/watch/watch.c
 EXTRA_DIST += src/mpir/watch/page.html
-
-# The assembler reads the page, unseen by the compiler's list of dependencies.
-AM_CPPFLAGS += -DPROFILE_PAGE='"$(srcdir)/src/mpir/watch/page.html"'
-src/mpir/watch/page.lo: src/mpir/watch/page.html

@@ -9,7 +9,7 @@
 #include <uthash.h>
 
 /* Ends the job with a finding of --check. */
-_Noreturn MPIU_PRINTF(1) void watch_fail(const char *format, ...);
+[[noreturn]] MPIU_PRINTF(1) void watch_fail(const char *format, ...);
 
 static inline void *watch_allocate(size_t bytes)
 {

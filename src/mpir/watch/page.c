@@ -7,11 +7,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-__asm__(".pushsection .rodata\n"
-        "profile_page: .incbin \"" PROFILE_PAGE "\"\n"
-        ".byte 0\n"
-        ".popsection");
-MPIU_EXTERN const char profile_page[];
+static const char profile_page[] = {
+#embed "page.html"
+    , 0};
 
 static const char marker[] = "@PROFILE@";
 static FILE *page;
@@ -25,7 +23,7 @@ void json_string(FILE *json, const char *text)
     fputc('"', json);
 }
 
-static _Noreturn void fail(void)
+[[noreturn]] static void fail(void)
 {
     MPIR_fatal("--profile: cannot write %s: %s", MPIR_cvar_string(MPIR_cvar.profile),
                strerror(errno));

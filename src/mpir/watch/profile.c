@@ -25,8 +25,8 @@ static uint64_t bytes_to[MOST_COLUMNS], messages_to[MOST_COLUMNS], sizes[SIZE_CL
 static double started;
 
 /* A callback may call MPI. Its time is the outer call's. */
-static _Thread_local int depth;
-static _Thread_local uint64_t bytes_of_call;
+static thread_local int depth;
+static thread_local uint64_t bytes_of_call;
 
 /* MPI_Wtime's, without what a simulation charges for that. */
 static double now(void)

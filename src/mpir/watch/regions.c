@@ -65,7 +65,7 @@ static void claim_piece(Watch_operation *operation, struct iovec piece, bool wri
         watch_fail("%s: no memory to follow its buffer", operation->name);
 }
 
-static void sum_piece(Watch_operation *operation, struct iovec piece, bool written MPIU_UNUSED)
+static void sum_piece(Watch_operation *operation, struct iovec piece, bool written [[maybe_unused]])
 {
     for (size_t at = 0; at < piece.iov_len; at += sizeof(uint64_t)) {
         uint64_t word = 0;

@@ -120,10 +120,7 @@ static inline void discard(Model *model)
     free(model->entries);
 }
 
-#define NUMBER(Type, at, parts) \
-    { \
-        (at), sizeof(Type), _Alignof(Type), (parts) \
-    }
+#define NUMBER(Type, at, parts) {(at), sizeof(Type), alignof(Type), (parts)}
 
 static inline Model random_predefined(bool markers)
 {

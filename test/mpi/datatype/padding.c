@@ -54,10 +54,8 @@ static Known check(size_t size, int count, const Member members[])
     ((Known){MPIR_Datatype_builtin(handle), sizeof((Type *)0)->value + sizeof(int), \
              offsetof(Type, index) + sizeof(int)})
 #define MEMBER(Struct, name, length, known) \
-    { \
-        (known).type, offsetof(Struct, name), (length), (known).data, \
-            offsetof(Struct, name[(length)-1]) + (known).end \
-    }
+    {(known).type, offsetof(Struct, name), (length), (known).data, \
+     offsetof(Struct, name[(length) - 1]) + (known).end}
 #define CHECK(Struct, ...) \
     check(sizeof(Struct), LENGTH(((Member[]){__VA_ARGS__})), (Member[]){__VA_ARGS__})
 

@@ -55,7 +55,7 @@ RANDOM=1
     done
 } >"$work/structs.inc"
 
-"${cc[@]}" -std=gnu11 -Wall -Wextra -D_GNU_SOURCE -ffunction-sections -Wl,--gc-sections -pthread \
+"${cc[@]}" -std=gnu23 -Wall -Wextra -D_GNU_SOURCE -ffunction-sections -Wl,--gc-sections -pthread \
     -I"$work" -I"$BUILDDIR/include" -I"$SRCDIR/include" -I"$SRCDIR/src" -o "$work/padding" \
     "$SRCDIR"/test/mpi/datatype/padding.c "$SRCDIR"/src/mpir/datatype/*.c \
     "$SRCDIR"/src/util/{buffer,error,pool,settings}.c
