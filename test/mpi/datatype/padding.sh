@@ -34,7 +34,7 @@ emit() {
         fields+="${types[number]} m${#fields}[$length]; "
     done
     echo "typedef struct { $fields} $name;"
-    echo "Known known_$name MPIU_UNUSED = CHECK($name$members);"
+    echo "Known known_$name [[maybe_unused]] = CHECK($name$members);"
     types+=("$name")
     known+=("known_$name")
 }
