@@ -174,7 +174,8 @@ typedef struct {
 enum {
     MPID_SUBJECT_REQUEST,
     MPID_SUBJECT_PATTERN, /* an MPID_Envelope */
-    MPID_SUBJECT_MEMBER   /* of a lockbox */
+    MPID_SUBJECT_MEMBER,  /* of a lockbox */
+    MPID_SUBJECT_LOCK     /* an MPID_Envelope with a window's context and a member as its source */
 };
 
 /* A job whose ranks all sleep in that loop is deadlocked. So call this with 1 while something other

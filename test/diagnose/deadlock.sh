@@ -64,8 +64,10 @@ saw 2.many_requests 1 "rank 0: MPI_Waitany" "and 17 more"
 saw 2.nonblocking 1 "waits for rank 1 to take part in nonblocking barrier on MPI_COMM_WORLD"
 saw 2.file 1 "rank 0: MPI_File_close at " "cycle: 0 -> 1 -> 0"
 saw 2.fence 1 "rank 0: MPI_Win_fence at " "cycle: 0 -> 1 -> 0"
-saw 2.locks 1 "ranks 0-1: MPI_Win_lock at "
-saw far_locks 1 "ranks 0-1: MPI_Win_lock at "
+for name in 2.locks far_locks; do
+    saw $name 1 "rank "{0,1}": MPI_Win_lock at " "waits for the lock on rank "{0,1}" in a window"
+    [[ $output != *" tag "* ]] || fail "shows a message of the library's own: $output"
+done
 saw 3.reversed 1 "ranks 0-2: MPI_Recv" "waits for rank 2 to send with any tag on communicator"
 
 saw 20.ring 1 "ranks 0-19: MPI_Recv" "waits for its rank + 1 to send" "(20 ranks) -> 0"

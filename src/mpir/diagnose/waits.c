@@ -208,9 +208,22 @@ static bool say_lockbox_wait(void)
     return false;
 }
 
+/* Any member may hold the lock, so its owner is not the one that is awaited. */
+static void say_lock_wait(const MPID_Envelope *lock)
+{
+    const MPIR_Comm *comm = comm_of(*lock);
+    if (comm)
+        say("waits for the lock on ", MPIR_Comm_peer(comm, lock->source), false, " in %s",
+            *comm->name ? phrase_for_comm(comm).text : "a window");
+}
+
 static void say_waits(void)
 {
     const MPID_Waiter *waiter = story.waiter;
+    if (waiter->subject_kind == MPID_SUBJECT_LOCK) {
+        say_lock_wait(waiter->subject);
+        return;
+    }
     if (waiter->subject_kind == MPID_SUBJECT_MEMBER && say_lockbox_wait())
         return;
     if (waiter->subject_kind == MPID_SUBJECT_PATTERN)

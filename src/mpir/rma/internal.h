@@ -102,10 +102,13 @@ int origin_start(MPIR_Win *win, const Rma_access *access, MPIR_Request **request
 /* A call with no data and no answer. */
 void origin_notify(MPIR_Win *win, int rank, Rma_verb verb);
 
-/* A call with no data. Waits for its answer, and gives whether that was no refusal. */
-bool origin_ask(MPIR_Win *win, int rank, Rma_verb verb, uint64_t amount);
+/* Asks a member for its lock, and waits for the answer. */
+bool origin_try_lock(MPIR_Win *win, int rank, uint64_t claim);
 
-/* The same, but the answer is left to origin_await. It acknowledges all earlier updates. */
+/* One turn of a wait that a deadlock's report calls that for a member's lock. */
+void origin_wait_for_lock(const MPIR_Win *win, int rank, MPID_Waiter *waiter);
+
+/* A call with no data, whose answer is left to origin_await. It acknowledges earlier updates. */
 void origin_request_receipt(MPIR_Win *win, int rank, Rma_verb verb, uint64_t amount);
 
 enum {

@@ -76,8 +76,7 @@ void lock_serve_release(Rma_seat *seat, uint64_t claim)
 static bool attempt(MPIR_Win *win, int rank, uint64_t claim)
 {
     int seat = win->members[rank].seat;
-    return seat >= 0 ? lock_try(&win->seats[seat], claim)
-                     : origin_ask(win, rank, RMA_TRY_LOCK, claim);
+    return seat >= 0 ? lock_try(&win->seats[seat], claim) : origin_try_lock(win, rank, claim);
 }
 
 static MPIU_NOINLINE void persist(MPIR_Win *win, int rank, uint64_t claim)
@@ -94,7 +93,7 @@ static MPIU_NOINLINE void persist(MPIR_Win *win, int rank, uint64_t claim)
         else
             do {
                 waiter.has_slept = false; /* nobody rings for a free lock: each sleep is a first */
-                MPID_wait_turn(&waiter);
+                origin_wait_for_lock(win, rank, &waiter);
             } while (MPIU_now() < until);
         if (pause == limit)
             claim |= CLAIM_URGENT;

@@ -164,13 +164,23 @@ void origin_notify(MPIR_Win *win, int rank, Rma_verb verb)
     call_bare(win, rank, verb, 0, 0);
 }
 
-bool origin_ask(MPIR_Win *win, int rank, Rma_verb verb, uint64_t amount)
+void origin_wait_for_lock(const MPIR_Win *win, int rank, MPID_Waiter *waiter)
+{
+    MPID_Envelope lock = {win->comm->context, rank, 0};
+    waiter->subject = &lock;
+    waiter->subject_kind = MPID_SUBJECT_LOCK;
+    MPID_wait_turn(waiter);
+    waiter->subject = nullptr;
+}
+
+bool origin_try_lock(MPIR_Win *win, int rank, uint64_t claim)
 {
     MPID_Request answer = {0};
     uint32_t tag = tag_of(++win->serial);
     MPID_recv_start(&answer, (MPID_Envelope){win->comm->context, rank, (int)tag}, (MPIU_Buffer){0});
-    call_bare(win, rank, verb, amount, tag);
-    MPID_wait(&answer);
+    call_bare(win, rank, RMA_TRY_LOCK, claim, tag);
+    for (MPID_Waiter waiter = {0}; !answer.done;)
+        origin_wait_for_lock(win, rank, &waiter);
     return answer.bytes == 0;
 }
 

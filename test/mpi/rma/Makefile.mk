@@ -6,5 +6,5 @@ MPI_TESTS += \
 	test/mpi/rma/thread_contention.mpi \
 	test/mpi/rma/windows.mpi
 TESTS += test/mpi/rma/container.sh
-check_PROGRAMS += test/mpi/rma/container.mpi
+check_PROGRAMS += test/mpi/rma/container
 EXTRA_DIST += test/mpi/rma/container.sh test/mpi/rma/flavors.h

@@ -4,7 +4,7 @@
 source "$SRCDIR/test/tools/common.sh"
 
 unset DCMF_RANKS_PER_NODE
-program=$BUILDDIR/test/mpi/rma/container.mpi
+program=$BUILDDIR/test/mpi/rma/container
 
 # Followed by a shell command and a program, runs both in a mount namespace of their own.
 # shellcheck disable=SC2016 # for the inner shell
