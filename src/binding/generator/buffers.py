@@ -105,7 +105,9 @@ class Buffers:
             one, other = (b.data.name for b in self.all)
             same = [f"unlikely({one} == {other})"]
             for b in self.all:
-                same += [*self.significance(b.data), self.starts_at_base(b)]
+                # Rank 0 of an exclusive scan has to fail with the others, though it gets nothing.
+                same += self.significance(b.data) if b.data.place != "@after_first" else []
+                same.append(self.starts_at_base(b))
             checks.append((same, f'MPIB_aliased("{one}", "{other}", {one})'))
         return checks + self.own_block_checks()
 

@@ -82,6 +82,18 @@ static void own_block_for_in_place(void)
     OK(MPI_Allgatherv(own, 0, MPI_INT, all, (int[3]){0}, evens, MPI_INT, WORLD));
 }
 
+/* Rank 0 would get no result, but going on alone would put it a call ahead of the others. */
+static void one_buffer_for_exscan(void)
+{
+    int value = 1;
+    MPI_Request request;
+    REJECTS(MPI_Exscan(&value, &value, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER, "overlap");
+    REJECTS(MPI_Iexscan(&value, &value, 1, MPI_INT, MPI_SUM, WORLD, &request), MPI_ERR_BUFFER,
+            "overlap");
+    OK(MPI_Exscan(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, WORLD));
+    EXPECT(world_rank == 0 || value == world_rank);
+}
+
 /* Ranks 0 and 1 face rank 2. Rank 0 is the root. */
 static void between_groups(void)
 {
@@ -121,6 +133,7 @@ int main(void)
     unused_buffers();
     one_address_for_both_buffers();
     own_block_for_in_place();
+    one_buffer_for_exscan();
     between_groups();
     MPI_Finalize();
 }
