@@ -1,6 +1,7 @@
 /* create.c - communicators for groups that the members know already. */
 #include "coll/coll.h"
 #include "mpir/comm/internal.h"
+#include "mpir/op.h"
 
 static int new_for_members(MPIR_Group *group, uint64_t context, MPIR_Errhandler *errhandler,
                            MPIR_Comm **out)
@@ -12,10 +13,22 @@ static int new_for_members(MPIR_Group *group, uint64_t context, MPIR_Errhandler 
     return comm_new(group, context, errhandler, out);
 }
 
+/* A broadcast would do, but with other libraries nobody leaves before all have come, and programs
+ * rely on that to keep one round's messages from the next. */
+int comm_agree_on_context(MPIR_Comm *comm, uint64_t *context)
+{
+    *context = comm->rank == 0 ? MPID_context_mint() : 0;
+    if (!comm->is_inter)
+        return MPIR_Allreduce(MPI_IN_PLACE, context, 1, MPIR_Datatype_builtin(MPI_UINT64_T),
+                              MPIR_Op_builtin(MPI_BOR), comm);
+    MPIR_TRY(MPIR_Barrier(comm));
+    return MPIR_Bcast_to_all(context, sizeof *context, comm, comm->is_low_group);
+}
+
 int MPIR_Comm_derive(MPIR_Comm *parent, MPIR_Group *group, MPIR_Comm **out)
 {
-    uint64_t context = parent->rank == 0 ? MPID_context_mint() : 0;
-    MPIR_TRY(MPIR_Bcast_to_all(&context, sizeof context, parent, false));
+    uint64_t context;
+    MPIR_TRY(comm_agree_on_context(parent, &context));
     return new_for_members(group, context, parent->errhandler, out);
 }
 

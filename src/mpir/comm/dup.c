@@ -1,4 +1,4 @@
-/* dup.c - duplicating a communicator: all is local but for one broadcast of the context id. */
+/* dup.c - duplicating a communicator: all is local but for agreeing on the context id. */
 #include "coll/coll.h"
 #include "mpir/attr.h"
 #include "mpir/comm/internal.h"
@@ -19,12 +19,12 @@ static int inherit(MPIR_Comm *dup, MPIR_Comm *comm, const MPIR_Info *info, MPIR_
     return MPIR_Comm_deliver(dup, err, out);
 }
 
-/* The broadcast goes first, so that a copy callback that fails leaves no other process waiting. */
+/* The agreement goes first, so that a copy callback that fails leaves no other process waiting. */
 int MPIR_Comm_dup_with_info(MPIR_Comm *comm, const MPIR_Info *info, MPIR_Comm **out)
 {
-    uint64_t context = comm->rank == 0 ? MPID_context_mint() : 0;
+    uint64_t context;
     MPIR_Comm *dup;
-    MPIR_TRY(MPIR_Bcast_to_all(&context, sizeof context, comm, comm->is_low_group));
+    MPIR_TRY(comm_agree_on_context(comm, &context));
     MPIR_TRY(comm_new_like(comm, context, &dup));
     return inherit(dup, comm, info, out);
 }

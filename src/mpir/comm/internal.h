@@ -28,6 +28,11 @@ int comm_new_like(const MPIR_Comm *comm, uint64_t context, MPIR_Comm **out);
 /* Tells the device whether the communicator ties this job's fate to its guests'. */
 void comm_set_connected(MPIR_Comm *comm, bool is_connected);
 
+/* ---- create.c */
+
+/* A new context id, the same in all members of `comm`. */
+int comm_agree_on_context(MPIR_Comm *comm, uint64_t *context);
+
 /* ---- free.c */
 
 /* Detaches the send buffers of a session's communicators, or with NULL of the world model's. */

@@ -8,5 +8,6 @@ MPI_TESTS += \
 	test/mpi/comm/many.mpi \
 	test/mpi/comm/session.mpi \
 	test/mpi/comm/thread_create.mpi \
-	test/mpi/comm/topo.mpi
+	test/mpi/comm/topo.mpi \
+	test/mpi/comm/waits_for_all.mpi
 EXTRA_DIST += test/mpi/comm/members.h
