@@ -2,6 +2,8 @@
 // ranks: 1
 #include "../binding/rejects.h"
 
+#include <mpix.h>
+
 static int calls, last_owner, last_code;
 
 /* Serves communicators and sessions. It calls MPI, so it must run without the lock. */
@@ -141,13 +143,13 @@ static void user_codes(void)
     REJECTS(MPI_Remove_error_class(second), MPI_ERR_ARG, "still has a string");
     MPI_Remove_error_string(second);
 
-    MPI_Remove_error_string(code);
+    MPIX_Delete_error_string(code);
     EXPECT(strcmp(string_of(code), "") == 0);
     REJECTS(MPI_Remove_error_string(code), MPI_ERR_ARG, "has no string");
     MPI_Remove_error_class(second);
     EXPECT_EQ(last_used(), first);
-    MPI_Remove_error_code(code);
-    MPI_Remove_error_class(first);
+    MPIX_Delete_error_code(code);
+    MPIX_Delete_error_class(first);
     EXPECT(last_used() == MPI_ERR_LASTCODE && class_of(code) == -1);
 }
 
