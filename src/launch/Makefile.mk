@@ -1,6 +1,7 @@
 bin_PROGRAMS += src/launch/mpiexec
 src_launch_mpiexec_SOURCES = \
 	src/launch/agent.c src/launch/agent.h \
+	src/launch/ask.c src/launch/ask.h \
 	src/launch/binding.c src/launch/binding.h \
 	src/launch/controller.c src/launch/controller.h \
 	src/launch/deadlock.c src/launch/deadlock.h \
@@ -39,7 +40,7 @@ src_launch_mpiexec_SOURCES = \
 	src/model/machine_file.c src/pmi/mapping.c src/pmi/wire.c src/util/descriptor.c src/util/lines.c
 # Flags of its own give it its own objects for the last ones, so it builds without the library.
 src_launch_mpiexec_CFLAGS = $(AM_CFLAGS)
-src_launch_mpiexec_LDADD = $(HWLOC_LIBS) -lm
+src_launch_mpiexec_LDADD = $(HWLOC_LIBS) -ldl -lm
 
 install-exec-local: install-mpirun
 uninstall-local: uninstall-mpirun

@@ -1,8 +1,10 @@
 #include "launch/drop_in.h"
 
 #include "config.h"
+#include "launch/ask.h"
 #include "launch/sonames.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -10,11 +12,15 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 enum {
-    AUDIT_PATH_MAX = 254 /* the loader skips a longer one in silence */
+    AUDIT_PATH_MAX = 254, /* the loader skips a longer one in silence */
+    LISTING_MILLISECONDS = 2000
 };
+
+static bool is_enabled; /* then the module refuses Open MPI, wherever it is asked for */
 
 char *drop_in_library_folder(void)
 {
@@ -42,6 +48,7 @@ void drop_in_enable(Job *job)
         die(STATUS_FAILED, "--drop-in needs a path with no ':' or '$' and at most %d bytes, not %s",
             AUDIT_PATH_MAX, module);
 
+    is_enabled = true;
     const char *others = getenv("LD_AUDIT");
     if (!others || !*others)
         strings_append(&job->environment.assignments, formatted("LD_AUDIT=%s", module));
@@ -66,8 +73,14 @@ static bool find_section(int fd, const ElfW(Ehdr) * header, unsigned type, ElfW(
     return false;
 }
 
-/* Whether a library of Open MPI's is among those that the file needs, and its name. */
-static bool needs_open_mpi(int fd, char name[NAME_MAX + 1])
+static void refuse_open_mpi(const char *file, const char *library)
+{
+    if (soname_is_open_mpi(library))
+        die(STATUS_CANNOT_RUN, "'%s' " OPEN_MPI_ADVICE, file, library);
+}
+
+/* Checks the libraries that the file names. True if none is MPI, but one could need it. */
+static bool check_own_needs(int fd, const char *file)
 {
     ElfW(Ehdr) header;
     ElfW(Shdr) dynamic, strings;
@@ -77,15 +90,31 @@ static bool needs_open_mpi(int fd, char name[NAME_MAX + 1])
         !read_entry(fd, header.e_shoff, dynamic.sh_link, &strings, sizeof strings))
         return false;
 
+    bool has_mpi = false, has_others = false;
     ElfW(Dyn) tag;
     for (size_t i = 0; read_entry(fd, dynamic.sh_offset, i, &tag, sizeof tag) && tag.d_tag; i++) {
-        memset(name, 0, NAME_MAX + 1);
-        if (tag.d_tag == DT_NEEDED &&
-            pread(fd, name, NAME_MAX, (off_t)(strings.sh_offset + tag.d_un.d_val)) > 0 &&
-            soname_is_open_mpi(name))
-            return true;
+        char name[NAME_MAX + 1] = "";
+        if (tag.d_tag != DT_NEEDED ||
+            pread(fd, name, NAME_MAX, (off_t)(strings.sh_offset + tag.d_un.d_val)) <= 0)
+            continue;
+        refuse_open_mpi(file, name);
+        has_mpi |= soname_replacement(name) != NULL;
+        has_others |= fnmatch("lib@(c|m|dl|rt|util|pthread).so.*", name, FNM_EXTMATCH) != 0;
     }
-    return false;
+    return has_others && !has_mpi;
+}
+
+/* The loader lists them, and runs none of their code. That takes a few milliseconds. */
+static void check_all_needs(const char *file)
+{
+    Dl_info loader;
+    if (!dladdr((void *)getauxval(AT_BASE), &loader))
+        return;
+    char *list = ask_command((char *[]){(char *)loader.dli_fname, "--list", (char *)file, NULL},
+                             LISTING_MILLISECONDS);
+    for (char *rest = list, *word; (word = strsep(&rest, " \t\n"));)
+        refuse_open_mpi(file, word);
+    free(list);
 }
 
 void drop_in_check_program(const char *file)
@@ -93,8 +122,8 @@ void drop_in_check_program(const char *file)
     int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return;
-    char name[NAME_MAX + 1];
-    if (needs_open_mpi(fd, name))
-        die(STATUS_CANNOT_RUN, "'%s' " OPEN_MPI_ADVICE, file, name);
+    bool may_hide_mpi = check_own_needs(fd, file);
     close(fd);
+    if (may_hide_mpi && !is_enabled)
+        check_all_needs(file);
 }

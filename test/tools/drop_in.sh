@@ -31,6 +31,11 @@ run 126 mpiexec -n 2 ./for-open-mpi
 output_has "for-open-mpi' needs libmpi.so.40, so it was built for Open MPI's own ABI"
 run 127 mpiexec --drop-in -n 2 sh -c ./for-open-mpi
 output_has "needs libmpi.so.40, so it was built for Open MPI's own ABI"
+run 0 cc -shared -o other/libsolver.so -Wl,--no-as-needed,-rpath,"$scratch/other" other/libmpi.so.40
+run 0 cc -x c <(echo 'int main(void) { return 0; }') -o through-solver -Lother \
+    -Wl,--no-as-needed,-rpath,"$scratch/other" -lsolver
+run 126 mpiexec -n 2 ./through-solver
+output_has "through-solver' needs libmpi.so.40"
 [[ $CFLAGS != *-fsanitize* ]] || skip "sanitizers do not work under an audit module"
 
 fortran=()
