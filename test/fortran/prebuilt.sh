@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Programs of all three kinds that were built with Debian's MPICH run on our libraries.
-command -v mpifort.mpich >/dev/null || exit 77
+mpifort.mpich -fsyntax-only -x f95 -ffree-form - <<<'use mpi; end' || exit 77 # libmpich-dev
 [[ $CFLAGS != *-fsanitize* ]] || exit 77 # the programs lack the sanitizer's runtime
+FC=mpifort.mpich # ours may write modules that theirs cannot read
 # shellcheck source=common.sh
 source "$SRCDIR/test/fortran/common.sh"
 
