@@ -30,6 +30,7 @@ include test/mpi/machine/Makefile.mk
 include test/mpi/pt2pt/Makefile.mk
 include test/mpi/rma/Makefile.mk
 include test/mpi/tool/Makefile.mk
+include test/applications/Makefile.mk
 include test/cluster/Makefile.mk
 include test/diagnose/Makefile.mk
 include test/fortran/Makefile.mk
