@@ -20,8 +20,9 @@
 #include <utlist.h>
 
 enum {
-    STREAM_FRAME = 65 << 10, /* where a frame costs a system call */
-    EAGER_FRAME = 16 << 10,  /* elsewhere: what providers send without a handshake of their own */
+    STREAM_FRAME = 257 << 10, /* where a frame costs a system call: any eager message */
+    EAGER_FRAME = 16 << 10,   /* elsewhere: what providers send without a handshake of their own */
+    RECEIVING_FRAMES_PER_PEER = 2,
     MOST_FRAMES_PER_PEER = 8,
     MOST_SPARE_FRAMES = 32,
     MOST_OVERTAKEN = 1 << 16,
@@ -46,7 +47,7 @@ uint32_t ofi_most_data;
 
 static size_t capacity; /* of a frame's `packets` */
 static Ofi_frame *receiving[OFI_RECEIVING_FRAMES], *unposted, *spare;
-static int spare_count, unfinished;
+static int receiving_count, spare_count, unfinished;
 static MPID_Link waiting_peers = MPID_EMPTY_LIST(waiting_peers);
 static MPID_Link burst_sends = MPID_EMPTY_LIST(burst_sends);
 static unsigned flushes;
@@ -82,10 +83,23 @@ static void post_unposted(void)
     }
 }
 
+static void frame_has_arrived(Ofi_operation *operation, size_t bytes, int failure);
+
+/* A provider fills the frames in turn, so the fewer there are, the likelier each is in the cache.
+ * Over TCP a sender simply waits for one, and they grow in number with the senders. */
+static void add_receiving_frames(int count)
+{
+    for (; count > 0 && receiving_count < OFI_RECEIVING_FRAMES; count--) {
+        Ofi_frame *frame = receiving[receiving_count++] = frame_new(frame_has_arrived);
+        LL_PREPEND(unposted, frame);
+    }
+}
+
 static void deliver(MPID_Peer *peer, const Ofi_frame *frame)
 {
     static bool has_complained;
-    peer->ofi.frames_received++;
+    if (unlikely(peer->ofi.frames_received++ == 0))
+        add_receiving_frames(RECEIVING_FRAMES_PER_PEER);
     if (!wire_deliver(peer, frame->packets, frame->used) && !has_complained) {
         has_complained = true;
         fprintf(stderr, "Meridian MPI: rank %d dropped a malformed packet from rank %d\n",
@@ -363,10 +377,7 @@ static int attach(const struct sockaddr *own_address)
                                   ofi.info->ep_attr->max_msg_size);
     capacity = (frame_bytes - sizeof(Frame_header)) / sizeof(MPID_Packet) * sizeof(MPID_Packet);
     ofi_most_data = (uint32_t)(capacity - sizeof(MPID_Packet));
-    for (int i = 0; i < OFI_RECEIVING_FRAMES; i++) {
-        receiving[i] = frame_new(frame_has_arrived);
-        LL_PREPEND(unposted, receiving[i]);
-    }
+    add_receiving_frames(ofi.is_stream ? RECEIVING_FRAMES_PER_PEER : OFI_RECEIVING_FRAMES);
     post_unposted();
     return MPI_SUCCESS;
 }
