@@ -7,7 +7,7 @@ read -ra c_options <<<"$CFLAGS"
 cp -a "$STAGED" plain
 include=$scratch/plain/include lib=$(plain/bin/mpicc --showme:libdirs)
 [[ $lib == "$scratch"/plain/* ]] || fail "the library's folder is $lib"
-link="-L$lib -Wl,-rpath,$lib"
+link="-L$lib -Wl,-rpath,$lib -Wl,--enable-new-dtags"
 
 PATH=$scratch/plain/bin:$PATH
 for query in -show -showme --showme -link-info -link_info; do
@@ -62,6 +62,9 @@ run 0 mpicc -mpi-abi "${c_options[@]}" -Wall -Wextra -Werror "$SRCDIR/examples/r
 prints "The token came back as 10" mpiexec -n 5 ./ring
 run 0 ldd ./ring
 output_has "libmpi_abi.so.1 => $lib/"
+cp -a "$lib" another
+run 0 env LD_LIBRARY_PATH="$scratch/another" ldd ./ring
+output_has "libmpi_abi.so.1 => $scratch/another/"
 run 0 env PKG_CONFIG_LIBDIR="$lib/pkgconfig" pkg-config --cflags --libs mpi_abi
 output_has "include/mpi_abi "
 output_has -lmpi_abi
@@ -73,6 +76,8 @@ done
 read -ra flags <<<"$output"
 run 0 cc "${c_options[@]}" "$SRCDIR/examples/ring.c" "${flags[@]}" -o ring
 prints "The token came back as 1" mpiexec -n 2 ./ring
+run 0 env LD_LIBRARY_PATH="$scratch/another" ldd ./ring
+output_has "libmpi.so.12 => $scratch/another/"
 
 # Moved again, with only the compiler on PATH.
 moved="$scratch/it's moved, \"here\""
