@@ -54,6 +54,10 @@ rm -f conftest.F90 conftest.o
 AC_MSG_RESULT([$have_fortran])
 AS_IF([test "$have_fortran" = no && test "${wanted_fc:-no}" != no],
     [AC_MSG_ERROR([FC must be gfortran 8 or later, for 64 bits, with its default kinds])])
+dnl A gfortran with a root of its own, as conda's has, could not link what $CC finds on the system.
+has_own_root() { test -n "$($1 -print-sysroot 2>/dev/null | tr -d /)"; }
+AS_IF([test "$have_fortran" = yes && has_own_root "$FC" && ! has_own_root "$CC"],
+    [FC="$FC --sysroot=/"])
 AM_CONDITIONAL([HAVE_FORTRAN], [test "$have_fortran" = yes])
 : "${FCFLAGS=-O2}"
 

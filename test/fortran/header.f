@@ -20,7 +20,9 @@
       call MPI_Get_address(n, where, e)
       call MPI_Type_create_hindexed(1, [2], where, MPI_INTEGER, pair, e)
       call MPI_Type_commit(pair, e)
+      call MPI_F_sync_reg(n)
       call MPI_Bcast(MPI_BOTTOM, 1, pair, 0, MPI_COMM_WORLD, e)
+      call MPI_F_sync_reg(n)
       call expect(all(n .eq. 5), 'MPI_BOTTOM')
       call MPI_Type_free(pair, e)
 
