@@ -119,6 +119,8 @@ def catalog(folder: Path) -> dict[str, Application]:
         **{name: python(f"with_{name}.py")
            for name in ("mpi4py", "h5py", "netcdf", "adios2", "fftw", "petsc", "dolfinx")},
         "mpi4py-spawn": python("with_mpi4py.py", "spawn"),
+        "meep": conda("meep", "python", ["-m", "mpi4py", str(INPUTS / "with_meep.py")],
+                      says("All right")),
         "lammps": conda("lammps", "lmp", ["-in", str(INPUTS / "crystals.lammps")], gives(
             ("Madelung constant:", 1.7475646, 1e-4),  # of rock salt
             ("Lattice energy:", -6.77336805, 1e-7),  # the sum over an fcc lattice's four shells
