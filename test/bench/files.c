@@ -1,4 +1,4 @@
-/* files.c - collective writes and reads of one file in TMPDIR, which stays in the page cache. */
+/* files.c - writes and reads of one file in TMPDIR, which stays in the page cache. */
 #include "bench.h"
 
 #include <stdio.h>
@@ -83,4 +83,25 @@ static int read_all(Batch batch)
     return 1;
 }
 
-const Case file_cases[] = {{"write-all", write_all}, {"read-all", read_all}, {NULL, NULL}};
+/* Each rank by itself, in a share of one piece. */
+static int write_at(Batch batch)
+{
+    pause_clock();
+    MPI_File file = file_of((Batch){.bytes = SHARE});
+    char *data = send_buffer(batch.bytes), *found = receive_buffer(batch.bytes);
+    MPI_Offset offset = 0;
+    resume_clock();
+    FOR_EACH_REPEAT (serial, batch) {
+        offset = (MPI_Offset)(serial % (SHARE / batch.bytes)) * batch.bytes;
+        fill(data, batch.bytes, stamp_of(serial, rank));
+        MPI_File_write_at(file, offset, data, batch.bytes, MPI_BYTE, MPI_STATUS_IGNORE);
+    }
+    pause_clock();
+    MPI_File_read_at(file, offset, found, batch.bytes, MPI_BYTE, MPI_STATUS_IGNORE);
+    check(found, batch.bytes, stamp_of(batch.serial + batch.repeats - 1, rank));
+    resume_clock();
+    return 1;
+}
+
+const Case file_cases[] = {
+    {"write-all", write_all}, {"read-all", read_all}, {"write-at", write_at}, {NULL, NULL}};

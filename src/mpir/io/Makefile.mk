@@ -5,6 +5,7 @@ libcore_la_SOURCES += src/mpir/file.h \
 	src/mpir/io/file.c \
 	src/mpir/io/hints.c \
 	src/mpir/io/internal.h \
+	src/mpir/io/locks.c \
 	src/mpir/io/posix.c \
 	src/mpir/io/shared.c \
 	src/mpir/io/view.c \

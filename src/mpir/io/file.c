@@ -223,6 +223,10 @@ static int open_everywhere(Io_file *file, const MPIR_Info *info, struct stat *ab
 static int set_up(Io_file *file, const char *name, const MPIR_Info *info)
 {
     struct stat about = {0};
+    if (file->amode & MPI_MODE_DELETE_ON_CLOSE && file->comm->rank == 0) {
+        int folder = open(".", O_PATH | O_CLOEXEC); /* the program may move to another */
+        file->folder = folder >= 0 ? folder : AT_FDCWD;
+    }
     MPIR_TRY(open_everywhere(file, info, &about));
 
     if (strncasecmp(name, "nfs:", strlen("nfs:")) == 0)
@@ -243,6 +247,8 @@ static void destroy(Io_file *file)
 {
     if (file->descriptor >= 0)
         close(file->descriptor);
+    if (file->folder >= 0)
+        close(file->folder);
     io_shared_close(file);
     io_view_release(&file->view);
     pthread_mutex_destroy(&file->locking);
@@ -270,7 +276,12 @@ static MPIR_File *create(MPIR_Comm *comm, const char *name, int amode)
         free(path);
         return NULL;
     }
-    *file = (Io_file){comm, path, amode, .descriptor = -1, .locking = PTHREAD_MUTEX_INITIALIZER};
+    *file = (Io_file){comm,
+                      path,
+                      amode,
+                      .descriptor = -1,
+                      .folder = AT_FDCWD,
+                      .locking = PTHREAD_MUTEX_INITIALIZER};
     io_view_default(&file->view);
     fh->comm = comm;
     fh->open = file;
@@ -320,17 +331,17 @@ int MPIR_File_sync(MPIR_File *fh)
     return io_agree(file, flush(file), "", 0);
 }
 
-static int remove_path(const char *path)
+static int remove_path(int folder, const char *path)
 {
     MPID_unlock();
-    int failure = unlink(path) ? errno : 0;
+    int failure = unlinkat(folder, path, 0) ? errno : 0;
     MPID_lock();
     return io_error(failure, "delete", path);
 }
 
 int MPIR_File_delete(const char *name, [[maybe_unused]] const MPIR_Info *info)
 {
-    return remove_path(without_prefix(name));
+    return remove_path(AT_FDCWD, without_prefix(name));
 }
 
 static int close_descriptor(Io_file *file)
@@ -358,7 +369,7 @@ int MPIR_File_close(MPIR_File *fh)
 
     int err = io_agree(file, close_descriptor(file), "", 0);
     if (file->amode & MPI_MODE_DELETE_ON_CLOSE) {
-        int removal = file->comm->rank == 0 ? remove_path(file->path) : MPI_SUCCESS;
+        int removal = file->comm->rank == 0 ? remove_path(file->folder, file->path) : MPI_SUCCESS;
         err = io_agree(file, err ? err : removal, "", 0);
     }
     file->closed = true;

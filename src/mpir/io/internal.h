@@ -6,7 +6,7 @@
  *  - Whatever enters the file system runs without the library's lock.
  *  - The view, the hints and the atomicity change only while no access is pending.
  *  - A process runs a file's collective operations one at a time, in the order of their calls.
- *  - Holes are written back only under a lock of the file, and then every write takes one.
+ *  - Holes are written back only under a lock of the file, while every write takes one.
  */
 #pragma once
 
@@ -14,6 +14,7 @@
 #include "mpir/file.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* In order of the care that they need. */
 typedef enum {
@@ -67,6 +68,7 @@ typedef struct Io_file {
     MPIR_Comm *comm;
     char *path;
     int amode, descriptor;
+    int folder; /* that `path` starts from, on the rank that is to delete the file; else negative */
     Io_system system;
     bool can_read; /* the descriptor, whatever the amode */
     bool atomic, dirty, closed;
@@ -81,6 +83,8 @@ typedef struct Io_file {
     int split_how;
     struct Io_exchange *exchange;
     pthread_mutex_t locking; /* a file's locks do not keep apart the threads of one descriptor */
+    int locked_writes;       /* locks.c */
+    atomic_bool has_bare_mark, is_bare;
     Io_job *jobs;
     pthread_t thread;
     bool has_thread;
@@ -203,6 +207,21 @@ void io_transfer(Io_access *access);
 
 /* Gives an errno. */
 int io_measure(Io_file *file, MPI_Offset *size);
+
+/* ---- locks.c: likewise. */
+
+/* Whatever the atomicity. */
+bool io_needs_lock(const Io_mover *mover);
+
+/* False, with the mover's `failure`, if the system refuses. */
+bool io_lock(Io_mover *mover, size_t first, size_t end);
+void io_unlock(Io_mover *mover);
+
+/* For a writer that has locked if it needs to. True stays so until it unlocks. */
+bool io_may_write_holes(const Io_mover *mover);
+
+/* While no access is pending: has writes lock again, which lets others sieve. */
+void io_end_bare(Io_file *file);
 
 /* ---- worker.c */
 

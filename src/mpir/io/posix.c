@@ -1,9 +1,8 @@
-/* posix.c - one process's reads and writes: short transfers, locks, and the sieve, which moves many
- * small runs with one call. Nothing here holds or needs the library's lock. */
+/* posix.c - one process's reads and writes: short transfers, and the sieve, which moves many small
+ * runs with one call. Nothing here holds or needs the library's lock. */
 #include "mpir/io/internal.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,51 +13,11 @@ enum {
     REMOTE_CALL_BYTES = 256 << 10
 };
 
-/* ---- Locks */
-
-static int set_lock(const Io_file *file, short type, size_t first, size_t bytes)
-{
-    struct flock lock = {
-        .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)first, .l_len = (off_t)bytes};
-    while (fcntl(file->descriptor, F_OFD_SETLKW, &lock))
-        if (errno != EINTR)
-            return errno;
-    return 0;
-}
-
-/* No bytes means all from `first` on. */
-static bool lock(Io_mover *mover, size_t first, size_t bytes)
-{
-    Io_file *file = mover->file;
-    pthread_mutex_lock(&file->locking);
-    mover->failure =
-        set_lock(file, mover->writing || !file->can_read ? F_WRLCK : F_RDLCK, first, bytes);
-    if (mover->failure)
-        pthread_mutex_unlock(&file->locking);
-    return !mover->failure;
-}
-
-static void unlock(Io_mover *mover)
-{
-    set_lock(mover->file, F_UNLCK, 0, 0);
-    pthread_mutex_unlock(&mover->file->locking);
-}
-
-/* A local file's writes lock whatever the hints, since another opening of it may have others. */
-static bool needs_lock(const Io_mover *mover)
-{
-    const Io_file *file = mover->file;
-    if (file->system == IO_NFS)
-        return true;
-    return mover->writing &&
-           (file->system == IO_LOCAL || file->hints[IO_SIEVING_WRITES] == IO_ENABLE);
-}
-
 int io_measure(Io_file *file, MPI_Offset *size)
 {
     Io_mover mover = {.file = file};
-    bool locks = needs_lock(&mover);
-    if (locks && !lock(&mover, 0, 0))
+    bool locks = io_needs_lock(&mover);
+    if (locks && !io_lock(&mover, 0, SIZE_MAX))
         return mover.failure;
     struct stat about;
     if (fstat(file->descriptor, &about))
@@ -66,7 +25,7 @@ int io_measure(Io_file *file, MPI_Offset *size)
     else
         *size = about.st_size;
     if (locks)
-        unlock(&mover);
+        io_unlock(&mover);
     return mover.failure;
 }
 
@@ -130,15 +89,14 @@ static bool may_sieve(const Io_mover *mover)
 {
     const Io_file *file = mover->file;
     return file->hints[IO_SIEVING + mover->writing] != IO_DISABLE && file->can_read &&
-           (!mover->writing || needs_lock(mover));
+           (!mover->writing || io_may_write_holes(mover));
 }
 
 static bool prepare_sieve(Io_mover *mover, const MPIR_Stride strides[], size_t count, size_t span)
 {
     size_t runs = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         runs += strides[i].count;
-    }
     size_t call_bytes = mover->file->system == IO_LOCAL ? LOCAL_CALL_BYTES : REMOTE_CALL_BYTES;
     if (runs <= 1 || span / runs > call_bytes || !may_sieve(mover))
         return false;
@@ -153,14 +111,14 @@ static bool prepare_sieve(Io_mover *mover, const MPIR_Stride strides[], size_t c
 size_t io_move(Io_mover *mover, const MPIR_Stride strides[], size_t count, char *packed)
 {
     size_t span = MPIR_stride_end(&strides[count - 1]) - strides->offset;
-    bool sieves = prepare_sieve(mover, strides, count, span);
-    bool locks = !mover->locked && needs_lock(mover);
-    if (locks && !lock(mover, strides->offset, span))
+    bool locks = !mover->locked && io_needs_lock(mover);
+    if (locks && !io_lock(mover, strides->offset, strides->offset + span))
         return 0;
+    bool sieves = prepare_sieve(mover, strides, count, span);
     size_t done = sieves ? sieve(mover, strides, count, span, packed)
                          : move_runs(mover, strides, count, packed);
     if (locks)
-        unlock(mover);
+        io_unlock(mover);
     return done;
 }
 
@@ -193,13 +151,16 @@ static void transfer_batches(Io_mover *mover, Io_access *access, bool ascends)
 {
     const Io_file *file = access->file;
     size_t bytes = access->memory.bytes, most = file->hints[IO_SIEVE_BYTES + access->writing];
+    if (!access->memory.layout && !file->view.stream.layout) {
+        MPIR_Stride all = {io_view_offset(&file->view, access->position), bytes, .count = 1};
+        access->done = io_move(mover, &all, 1, access->memory.base);
+        return;
+    }
     char *stage = access->memory.layout ? malloc(MPIU_MIN(bytes, most)) : NULL;
     if (access->memory.layout && !stage) {
         mover->failure = ENOMEM;
         return;
     }
-    if (!stage && !file->view.stream.layout)
-        most = bytes;
     for (size_t tried = 0; tried < bytes && tried == access->done;)
         tried += transfer_batch(mover, access, ascends, most, stage);
     free(stage);
@@ -213,17 +174,17 @@ void io_transfer(Io_access *access)
         return;
     bool ascends = io_view_ascends(view, access->position, bytes);
     Io_mover mover = {access->file, .writing = access->writing};
-    mover.locked = access->file->atomic || (!ascends && needs_lock(&mover));
+    mover.locked = access->file->atomic || (!ascends && io_needs_lock(&mover));
 
-    size_t first = 0, end = 0;
+    size_t first = 0, end = SIZE_MAX;
     if (mover.locked && ascends) {
         first = io_view_offset(view, access->position);
         end = io_view_offset(view, access->position + bytes - 1) + 1;
     }
-    if (!mover.locked || lock(&mover, first, end - first)) {
+    if (!mover.locked || io_lock(&mover, first, end)) {
         transfer_batches(&mover, access, ascends);
         if (mover.locked)
-            unlock(&mover);
+            io_unlock(&mover);
     }
     free(mover.sieve);
     access->failure = mover.failure;

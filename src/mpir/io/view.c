@@ -231,6 +231,9 @@ int MPIR_File_set_view(MPIR_File *fh, MPI_Offset disp, MPIR_Datatype *etype,
     io_view_release(err ? &view : &file->view);
     MPIR_TRY(err);
 
+    MPID_unlock();
+    io_end_bare(file);
+    MPID_lock();
     file->view = view;
     file->pointer = file->shared_pointer = 0;
     MPIR_TRY(MPIR_Allreduce(&view.run, &file->view.shortest_run, 1,

@@ -55,6 +55,8 @@ static void *write_between(void *thread)
     for (int round = 1; round <= ROUNDS * (thread ? 20 : 1); round++) {
         for (int i = 0; i < count; i++)
             data[i] = round;
+        if (thread && round % 16 == 0) /* from then on it locks again, for a while */
+            OK(MPI_File_set_view(own, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL));
         OK(MPI_File_write_at(own, offset, data, count, MPI_INT, MPI_STATUS_IGNORE));
         sched_yield();
         OK(MPI_File_read_at(own, offset, found, count, MPI_INT, MPI_STATUS_IGNORE));
