@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Naps double while nothing happens. */
@@ -30,7 +31,7 @@ static pthread_t thread;
 static int64_t longest_nap;
 static int alarm_bell = -1; /* an eventfd, while the thread exists */
 static atomic_bool stopping, exiting, hurried, naps_long;
-static atomic_int sleepers;
+static atomic_int sleepers, exposures;
 
 typedef struct {
     int64_t nanoseconds;
@@ -56,7 +57,7 @@ static bool expects_calls(void)
     static int64_t until;
     if (atomic_exchange_explicit(&MPID_helper.was_called, false, memory_order_relaxed))
         until = MPIU_now() + MPIU_SECOND;
-    return !sleepers && MPIU_now() < until;
+    return MPIU_now() < until;
 }
 
 static int64_t longer(int64_t nap, int64_t limit)
@@ -102,21 +103,39 @@ static Nap make_progress(Nap nap)
 /* Gives the next nap, which has no length if something has moved. */
 static Nap look_in(Nap last, bool seems_to_compute)
 {
-    bool is_attentive = expects_calls(), is_hurried = atomic_exchange(&hurried, false);
+    bool was_called = expects_calls(), is_hurried = atomic_exchange(&hurried, false);
+    bool is_attentive = !sleepers && (was_called || exposures);
     /* Between two calls of a task pool the process has polled, but mostly it computes. A crowded
      * one also leaves the lock free while it yields. */
     seems_to_compute |= is_attentive && !MPID_waiting.crowded;
     bool is_needed = sleepers ? has_fabric() : seems_to_compute && !exiting;
 
-    Nap nap = {longer(last.nanoseconds, longest_nap / (is_attentive ? ATTENTIVE_SHARE : 1)),
-               .fabric = -1};
+    Nap nap = {longer(last.nanoseconds, longest_nap), .fabric = -1};
     if (is_needed && MPID_lock_borrow()) {
         nap = make_progress(nap);
         MPID_lock_give_back();
     } else if (is_needed || is_hurried || nap.nanoseconds < HURRIED_NAP) {
         nap.nanoseconds = HURRIED_NAP;
     }
+    if (is_attentive && (was_called || nap.fabric < 0))
+        nap.nanoseconds = MPIU_MIN(nap.nanoseconds, longest_nap / ATTENTIVE_SHARE);
     return nap;
+}
+
+/* The process computes on the same CPU. From Linux 6.12 on, a thread that wakes with a shorter time
+ * slice does not wait for the end of the other's. */
+static void shorten_time_slice(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        uint32_t nice, priority;
+        uint64_t slice, deadline, period;
+    } attributes;
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0) {
+        attributes.slice = 100 * MPIU_MICROSECOND;
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+    }
 }
 
 /* Each waking takes the CPU from the process, so after a vain one the helper is deaf for a time. */
@@ -125,6 +144,7 @@ static void *help(void *unused)
     unsigned polls_seen = 0;
     int64_t deafness = 0;
     Waking waking;
+    shorten_time_slice();
     for (Nap nap = {LONGEST_NAP, .fabric = -1}; waking = take_nap(nap), !stopping;) {
         unsigned polls = atomic_load_explicit(&MPID_helper.polls, memory_order_relaxed);
         bool has_polled = polls != polls_seen;
@@ -213,6 +233,12 @@ void MPID_helper_hurry(void)
         if (atomic_exchange(&naps_long, false))
             eventfd_write(alarm_bell, 1);
     }
+}
+
+void MPID_helper_expose(int change)
+{
+    if (atomic_fetch_add(&exposures, change) == 0 && MPID_helper_is_running())
+        eventfd_write(alarm_bell, 1);
 }
 
 void MPID_helper_stand_in(bool begins)

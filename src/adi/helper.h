@@ -1,8 +1,8 @@
 /* helper.h - a thread that makes progress for a process that is computing or asleep.
  *
  * It blocks all signals, runs no task and no user callback, and never spins. While the process
- * polls by itself the helper only looks in now and then, and leaves the fabric's descriptor alone.
- * Callers on its node can wake it (summons.h).
+ * polls by itself the helper only looks in now and then, and leaves the fabric's descriptor alone
+ * unless it expects calls from other nodes. Callers on its node can wake it (summons.h).
  */
 #pragma once
 
@@ -36,6 +36,10 @@ void MPID_helper_stop(void);
 
 /* Packets are waiting to leave: look in soon. */
 void MPID_helper_hurry(void);
+
+/* Counts the windows that other nodes can reach. While there is one the helper watches the fabric.
+ */
+void MPID_helper_expose(int change);
 
 /* Brackets a thread's sleep, during which the helper watches the fabric for it. */
 void MPID_helper_stand_in(bool begins);

@@ -119,7 +119,7 @@ def peers(folder: Path) -> list[Library]:
         mpich.on_tcp("ucx-tcp", MPIR_CVAR_NOLOCAL="1", MPIR_CVAR_CH4_NETMOD="ucx",
                      UCX_TLS="self,tcp"),
         openmpi.on_tcp("tcp", OMPI_MCA_pml="ob1", OMPI_MCA_btl="self,tcp",
-                       OMPI_MCA_btl_tcp_if_include="lo"),
+                       OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="^sm,ucx"),
         intel.on_tcp("ofi-tcp", I_MPI_FABRICS="ofi", FI_PROVIDER="tcp",
                      I_MPI_COLL_INTRANODE="pt2pt"),
     ]

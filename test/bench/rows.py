@@ -155,6 +155,7 @@ SECTIONS = [
         *sized("latency", [1000, 20 * K, 63 * K, 100 * K, 24 * M], 1, "tcp-", APART),
         *sized("halo", [2 * K], 1, "tcp-", APART),
         *sized("fence", [8], 1, "tcp-", APART),
+        *sized("put", [8], 1, "tcp-", APART),
         *sized("fetch-add", [8], 1, "tcp-", APART),
     ], headline=False),
     Section("other-exchange", laid_out("exchange", OTHER_LAYOUTS), headline=False, mean_target=3),
@@ -162,6 +163,7 @@ SECTIONS = [
     Section("files", [
         *sized("write-all", [8, K, 4 * M], 1, "file-"),
         *sized("read-all", [8, K, 4 * M], 1, "file-"),
+        *sized("write-at", [8], 1, "file-"),
     ], headline=False),
     Section("modes", [
         *ping_pongs(UNTUNED), *sized("sendrecv", UNTUNED, 1), *sized("sendrecv-replace", UNTUNED, 1),

@@ -114,6 +114,11 @@ void MPIR_Win_release(MPIR_Win *win)
     MPIU_pool_put(&MPIR_win_pool, &win->object);
 }
 
+static bool spans_nodes(const MPIR_Win *win)
+{
+    return win->seat_count < win->size;
+}
+
 static int make_wish(MPIR_Win *win, MPI_Count disp_unit, const MPIR_Info *info, Rma_wish *wish)
 {
     if (disp_unit <= 0)
@@ -157,6 +162,8 @@ static int create(int flavor, void *base, MPI_Aint size, MPI_Count disp_unit, co
 
     if (win->needs_calls && win->size > 1)
         MPID_helper_start();
+    if (spans_nodes(win))
+        MPID_helper_expose(+1);
     comm->answers_to = win->object.handle;
     MPIR_Errhandler_release(comm->errhandler);
     comm->errhandler = NULL;
@@ -202,6 +209,8 @@ int MPIR_Win_free(MPIR_Win *win)
     MPIR_TRY(MPIR_attributes_delete(win->object.handle, &win->attributes));
     origin_await(win, RMA_EVERYONE, false);
     MPIR_TRY(MPIR_Barrier(win->comm));
+    if (spans_nodes(win))
+        MPID_helper_expose(-1);
     MPIR_Win_release(win);
     return MPI_SUCCESS;
 }
