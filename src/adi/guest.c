@@ -8,11 +8,13 @@
 #include "util/clock.h"
 #include "util/settings.h"
 
+#include <pthread.h>
 #include <utlist.h>
 
 int MPID_guests, guests_on_machine;
 
 static Guest *by_process, *by_tag; /* the second has the open links in shared memory */
+static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER; /* `by_process`, for the door */
 static Guest *parting;
 static Party *parties;
 
@@ -38,6 +40,15 @@ MPID_Peer *guest_find(MPID_Process process)
 {
     Guest *guest = find(process);
     return guest && guest->is_open && !guest->party->segment.base ? &guest->peer : NULL;
+}
+
+bool guest_has_link(MPID_Process process)
+{
+    pthread_mutex_lock(&changing);
+    const Guest *guest = find(process);
+    bool has_link = guest && guest->is_open;
+    pthread_mutex_unlock(&changing);
+    return has_link;
 }
 
 MPID_Peer *guest_find_by_tag(uint32_t tag)
@@ -102,7 +113,9 @@ Guest *guest_hold(const MPID_Card *card)
                          .lifeline = lifeline_hold(card->process.job)};
         peer_init(&guest->peer, peer_index_take(&guest->peer));
         mute(&guest->peer);
+        pthread_mutex_lock(&changing);
         HASH_ADD(by_process, by_process, process, sizeof guest->process, guest);
+        pthread_mutex_unlock(&changing);
         guests_on_machine += guest->shares_machine;
         MPID_guests++;
     }
@@ -128,7 +141,9 @@ static void forget_if_unused(Guest *guest)
     if (guest->holds || guest->is_open)
         return;
     drop_unreceived(&guest->peer);
+    pthread_mutex_lock(&changing);
     HASH_DELETE(by_process, by_process, guest);
+    pthread_mutex_unlock(&changing);
     peer_index_give_back(guest->peer.index);
     leave_party(guest->party);
     lifeline_release(guest->lifeline);
@@ -149,6 +164,7 @@ void guest_open(Guest *guest, const MPID_Card *card)
     peer->is_remote = !guest->party->segment.base;
     if (peer->is_remote) {
         guest->fabric = (MPID_Fabric_card){0};
+        memcpy(guest->door, card->door, sizeof guest->door);
         peer->ofi.guest_key = card->process.job;
     } else {
         guest->tag = card->tag;
@@ -239,6 +255,64 @@ void guest_take_bye(MPID_Peer *peer)
     guests_review();
 }
 
+/* ---- Links that the other side has closed in silence */
+
+static void end_lost_links(MPID_Task *task [[maybe_unused]])
+{
+    for (Guest *guest = by_process; guest; guest = guest->by_process.next)
+        if (guest->is_open && guest->peer.ofi.is_lost)
+            guest_take_bye(&guest->peer);
+}
+
+/* The caller may be in the middle of a packet to this peer. */
+static void lose(MPID_Peer *peer)
+{
+    static MPID_Task task = {.run = end_lost_links};
+    peer->ofi.is_lost = true;
+    MPID_defer(&task);
+    MPID_wake_threads();
+}
+
+void guest_check_if_silent(MPID_Peer *peer)
+{
+    const Ofi_link *link = &peer->ofi;
+    if (link->guest_key && link->frames_sent && !link->frames_received && !link->is_lost &&
+        lifelines_link_is_gone(guest_of(peer)->door))
+        lose(peer);
+}
+
+bool guest_may_be_lost(MPID_Peer *peer)
+{
+    if (peer->ofi.is_parting)
+        lose(peer);
+    guest_check_if_silent(peer);
+    return peer->ofi.is_lost;
+}
+
+typedef struct {
+    int64_t began, next_check;
+} Vigil;
+
+static Vigil begin_vigil(void)
+{
+    const int64_t usual_answer = 250 * MPIU_MILLISECOND;
+    int64_t now = MPIU_now();
+    return (Vigil){now, now + usual_answer};
+}
+
+/* For each turn of a wait for guests. Checks on them ever more seldom. */
+static void keep_vigil(Vigil *vigil)
+{
+    if (MPIU_now() < vigil->next_check)
+        return;
+    for (Guest *guest = by_process; guest; guest = guest->by_process.next)
+        if (guest->is_parting || is_busy(&guest->peer))
+            guest_check_if_silent(&guest->peer);
+    vigil->next_check = 2 * MPIU_now() - vigil->began;
+}
+
+/* ---- Parting */
+
 /* Most pairs of two large jobs never talk, and need not connect just to say BYE. */
 static void part(Guest *guest)
 {
@@ -270,18 +344,17 @@ void MPID_peer_count_connection(int peer, int change)
 }
 
 /* Waits without sleeping long, since no packet may come. False once the time is up. */
-static bool wait_briefly(int64_t deadline)
+static bool wait_briefly(Vigil *vigil)
 {
     MPID_patience(0).poll(NULL, 0, 1);
-    return MPIU_now() < deadline;
+    keep_vigil(vigil);
+    return MPIU_now() - vigil->began < MPIR_cvar.connect_time * MPIU_SECOND;
 }
 
-/* No answer comes if the other had forgotten this process before the first packet reached it. */
 void guest_await_parting(Guest *guest)
 {
-    int64_t deadline = MPIU_deadline((double)MPIR_cvar.connect_time);
-    while (guest->is_parting)
-        if (!wait_briefly(deadline) && guest->is_parting)
+    for (Vigil vigil = begin_vigil(); guest->is_parting;)
+        if (!wait_briefly(&vigil) && guest->is_parting)
             guest_take_bye(&guest->peer);
 }
 
@@ -306,14 +379,14 @@ static bool any_bye_is_on_its_way(void)
 
 void guests_leave(void)
 {
-    for (MPID_Waiter waiter = {0}; any_is_awaited();)
+    Vigil vigil = begin_vigil();
+    for (MPID_Waiter waiter = {0}; any_is_awaited(); keep_vigil(&vigil))
         MPID_wait_turn(&waiter);
     for (Guest *guest = by_process, *next; guest; guest = next) {
         next = guest->by_process.next;
         part(guest);
     }
-    int64_t deadline = MPIU_deadline((double)MPIR_cvar.connect_time);
-    while (any_bye_is_on_its_way() && wait_briefly(deadline))
+    for (vigil = begin_vigil(); any_bye_is_on_its_way() && wait_briefly(&vigil);)
         continue;
     lifelines_stop();
 }

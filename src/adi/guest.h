@@ -5,6 +5,9 @@
  * said and heard the link is closed: both sides have forgotten its state, and a later meeting opens
  * it afresh. The record goes when the link is closed and nothing holds the guest.
  *
+ * A link of the fabric that a process has seen no frame of closes with no BYE. If frames were on
+ * their way all the same, their sender finds that out at the other's door.
+ *
  * Invariant: after its BYE nothing leaves on a link. What is still sent there goes nowhere.
  */
 #pragma once
@@ -32,8 +35,10 @@ typedef struct Guest {
     Party *party;
     Lifeline *lifeline;
     MPID_Fabric_card fabric;
+    char door[MPI_MAX_PORT_NAME];
 
-    bool is_open, is_parting, has_said_bye, has_heard_bye;
+    atomic_bool is_open;
+    bool is_parting, has_said_bye, has_heard_bye;
     MPID_Request bye;
     struct Guest *prev, *next; /* among the parting */
     UT_hash_handle by_process, by_tag;
@@ -59,8 +64,16 @@ void guest_await_parting(Guest *guest);
 MPID_Peer *guest_find(MPID_Process process);
 MPID_Peer *guest_find_by_tag(uint32_t tag);
 
-/* For a BYE packet, and for a parting link that the fabric has lost. */
+/* For the door's thread, which has not the library's lock. */
+bool guest_has_link(MPID_Process process);
+
 void guest_take_bye(MPID_Peer *peer);
+
+/* For any peer that the fabric cannot reach. True if it is a guest whose link is ending anyway. */
+bool guest_may_be_lost(MPID_Peer *peer);
+
+/* Ends the link of a guest that has never answered, if that has closed its side. May block. */
+void guest_check_if_silent(MPID_Peer *peer);
 
 /* A parting link may have nothing in flight any more. */
 void guests_review(void);

@@ -1,6 +1,7 @@
 #include "adi/lifeline.h"
 
 #include "adi/adi.h"
+#include "adi/guest.h"
 #include "adi/memory.h"
 #include "adi/node.h"
 #include "pmi/pmi.h"
@@ -19,15 +20,17 @@
 
 enum {
     LOOK_MS = 100, /* between looks at a cut line, and before the first: the cause is told first */
-    SECONDS_TO_TELL_OF_ABORT = 2
+    SECONDS_TO_TELL_OF_ABORT = 2,
+    SECONDS_TO_ASK = 1
 };
 
 typedef struct {
-    uint64_t job; /* the caller's */
+    MPID_Process caller;
     enum {
         CALL_FOR_NOTHING,
         CALL_FOR_SEGMENT,
         CALL_TO_WATCH,
+        CALL_ABOUT_LINK,
         CALL_TO_ABORT
     } purpose;
     int exit_status;
@@ -77,7 +80,7 @@ static void hang_up(int descriptor)
 
 static int call_door(const char *address, Call call, MPIU_Patience patience, int *connection)
 {
-    call.job = MPID_placement.job_key;
+    call.caller = MPID_process_of(MPIU_job.rank);
     MPIR_TRY(MPIU_door_call(address, patience, connection));
     if (MPIU_swap(*connection, &call, sizeof call, NULL, 0, patience))
         return MPI_SUCCESS;
@@ -165,10 +168,12 @@ static void take_call(int listener)
     }
     if (call.purpose == CALL_FOR_SEGMENT && listener == door.listeners[0])
         MPIU_send_descriptor(connection, "", 1, segment_descriptor());
+    if (call.purpose == CALL_ABOUT_LINK)
+        send(connection, &(char){guest_has_link(call.caller)}, 1, MSG_NOSIGNAL);
     close(connection);
 
     pthread_mutex_lock(&mutex);
-    Lifeline *lifeline = call.purpose == CALL_TO_ABORT ? find(call.job) : NULL;
+    Lifeline *lifeline = call.purpose == CALL_TO_ABORT ? find(call.caller.job) : NULL;
     if (lifeline && lifeline->connections)
         follow(lifeline, "aborted", call.exit_status);
     pthread_mutex_unlock(&mutex);
@@ -316,6 +321,18 @@ int lifelines_find_source(const char *address, struct sockaddr_storage *source)
     getsockname(connection, (struct sockaddr *)source, &(socklen_t){sizeof *source});
     close(connection);
     return MPI_SUCCESS;
+}
+
+bool lifelines_link_is_gone(const char *address)
+{
+    MPIU_Patience patience = {.deadline = MPIU_deadline(SECONDS_TO_ASK)};
+    int connection;
+    if (call_door(address, (Call){.purpose = CALL_ABOUT_LINK}, patience, &connection))
+        return errno == ECONNREFUSED;
+    char has_link;
+    bool has_answered = MPIU_swap(connection, nullptr, 0, &has_link, 1, patience);
+    close(connection);
+    return has_answered && !has_link;
 }
 
 /* ---- Lifelines */

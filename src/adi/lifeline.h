@@ -23,6 +23,9 @@ void lifelines_stop(void);
 int lifelines_fetch_segment(const char *door, Segment *segment);
 int lifelines_find_source(const char *door, struct sockaddr_storage *source);
 
+/* Whether that process has certainly closed its link to this one, or has ended. */
+bool lifelines_link_is_gone(const char *door);
+
 /* To one other job. */
 typedef struct Lifeline Lifeline;
 

@@ -333,7 +333,9 @@ static int call_failed(const Address *address, int failure)
         cause = "it belongs to another user";
     else if (failure == EKEYREJECTED)
         cause = "the secret in its name is wrong";
-    return MPIR_Error(MPI_ERR_PORT, "cannot connect to a port on %s: %s", address->host, cause);
+    int err = MPIR_Error(MPI_ERR_PORT, "cannot connect to a port on %s: %s", address->host, cause);
+    errno = failure;
+    return err;
 }
 
 int MPIU_door_call(const char *text, MPIU_Patience patience, int *connection)

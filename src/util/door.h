@@ -49,7 +49,8 @@ void MPIU_door_close(MPIU_Door *door);
 /* Takes a caller from a listener. Gives the connection, or -1 if it was no rightful caller. */
 int MPIU_door_admit(const MPIU_Door *door, int listener, MPIU_Patience patience);
 
-/* Waits until the door has admitted this process. Failures are of the class MPI_ERR_PORT. */
+/* Waits until the door has admitted this process. Failures are of the class MPI_ERR_PORT, and set
+ * errno if the address is well formed: ECONNREFUSED if the door is gone. */
 int MPIU_door_call(const char *address, MPIU_Patience patience, int *connection);
 
 /* Waits for one of the descriptors. False, with errno, at the deadline. */

@@ -178,12 +178,7 @@ bool endpoint_took(MPID_Peer *peer, ssize_t result)
 
 void endpoint_lost(MPID_Peer *peer, int failure)
 {
-    if (peer && peer->ofi.is_parting) {
-        peer->ofi.is_lost = true;
-        guest_take_bye(peer);
-        return;
-    }
-    if (ofi.leaving)
+    if ((peer && guest_may_be_lost(peer)) || ofi.leaving)
         return;
     /* If the peer has died, let the launcher report that first: it is the cause. */
     sleep(1);

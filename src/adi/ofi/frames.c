@@ -347,6 +347,8 @@ void ofi_check_links(void)
         MPID_Peer *peer = MPID_peers[index];
         if (peer && peer->is_remote && !peer->ofi.is_parting)
             check_link(peer);
+        else if (peer && peer->ofi.is_parting)
+            guest_check_if_silent(peer);
     }
 }
 

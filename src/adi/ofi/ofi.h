@@ -16,7 +16,7 @@ typedef struct {
     uint64_t address;
     uint64_t guest_key; /* of the peer's job, unless that is this one */
     bool has_address, has_answered;
-    bool is_parting, is_lost; /* only a parting link outlives its loss */
+    bool is_parting, is_lost; /* only a guest's link outlives its loss */
     int64_t first_attempt;
 
     Ofi_frame *open;   /* still taking packets */

@@ -7,12 +7,15 @@
 #include "coll/coll.h"
 #include "mpir/datatype.h"
 #include "mpir/dynamic/internal.h"
+#include "mpir/env/info_env.h"
 #include "mpir/errhandler.h"
 #include "pmi/pmi.h"
 #include "util/clock.h"
 
+#include <argz.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/utsname.h>
@@ -26,17 +29,20 @@ enum {
 typedef struct {
     int asked, started; /* processes */
     int appnum;
-    int errhandler; /* in `errhandlers` */
+    int errhandler;                /* in `errhandlers` */
+    size_t first_key, end_of_keys; /* in the plan's `keys` */
 } Part;
 
 typedef struct {
     uint64_t family;
     int64_t count; /* of parts */
+    size_t key_bytes;
 } Terms;
 
 typedef struct {
     Terms terms;
     Part *parts;
+    char *keys;             /* for MPI_INFO_ENV: keys and values by turns, as an argz vector */
     MPIU_Program *programs; /* the root's; those that start no process are left out */
     int program_count;
     int64_t deadline;
@@ -126,6 +132,22 @@ static int check_architecture(const char *value, Part *part [[maybe_unused]])
     return MPI_SUCCESS;
 }
 
+static int keep_keys(Plan *plan, Part *part, const MPIR_Info *info)
+{
+    static const char *const shown[] = {
+        "soft", "host", "arch", "wdir", "file", "path", "mpi_initial_errhandler"};
+    size_t *bytes = &plan->terms.key_bytes;
+    part->first_key = *bytes;
+    for (size_t i = 0; i < MPIU_LENGTH(shown); i++) {
+        const char *value = MPIR_Info_value(info, shown[i]);
+        if (value &&
+            (argz_add(&plan->keys, bytes, shown[i]) || argz_add(&plan->keys, bytes, value)))
+            return MPIR_Error(MPI_ERR_NO_MEM, "no memory for the keys of a command");
+    }
+    part->end_of_keys = *bytes;
+    return MPI_SUCCESS;
+}
+
 static int add_command(Plan *plan, int index, const char *command, char **argv, int maxprocs,
                        const MPIR_Info *info)
 {
@@ -158,7 +180,7 @@ static int add_command(Plan *plan, int index, const char *command, char **argv, 
                                                                MPIR_Info_value(info, "file"),
                                                                MPIR_Info_value(info, "wdir"),
                                                                MPIR_Info_value(info, "path")};
-    return MPI_SUCCESS;
+    return keep_keys(plan, part, info);
 }
 
 static int make_room(Plan *plan)
@@ -167,7 +189,9 @@ static int make_room(Plan *plan)
         plan->parts = calloc(plan->terms.count + 1, sizeof *plan->parts);
     if (!plan->programs)
         plan->programs = calloc(plan->terms.count + 1, sizeof *plan->programs);
-    if (!plan->parts || !plan->programs)
+    if (!plan->keys && plan->terms.key_bytes)
+        plan->keys = malloc(plan->terms.key_bytes);
+    if (!plan->parts || !plan->programs || (!plan->keys && plan->terms.key_bytes))
         return MPIR_Error(MPI_ERR_NO_MEM, "no memory for %d commands", (int)plan->terms.count);
     return MPI_SUCCESS;
 }
@@ -176,6 +200,7 @@ static int free_plan(Plan *plan, int err)
 {
     free(plan->parts);
     free(plan->programs);
+    free(plan->keys);
     return err;
 }
 
@@ -210,12 +235,14 @@ static int launch(const Plan *plan, int *connection)
     return err;
 }
 
-static int tell_children(const Plan *plan, MPIR_Comm *children)
+/* For parents and children alike. */
+static int broadcast_plan(Plan *plan, int root, MPIR_Comm *comm)
 {
     MPIR_Datatype *byte = MPIR_Datatype_builtin(MPI_BYTE);
-    int root = children->rank == 0 ? MPI_ROOT : MPI_PROC_NULL;
-    MPIR_TRY(MPIR_Bcast((void *)&plan->terms, sizeof plan->terms, byte, root, children));
-    return MPIR_Bcast(plan->parts, plan->terms.count * sizeof *plan->parts, byte, root, children);
+    MPIR_TRY(MPIR_Bcast(&plan->terms, sizeof plan->terms, byte, root, comm));
+    MPIR_TRY(make_room(plan));
+    MPIR_TRY(MPIR_Bcast(plan->parts, plan->terms.count * sizeof *plan->parts, byte, root, comm));
+    return MPIR_Bcast(plan->keys, plan->terms.key_bytes, byte, root, comm);
 }
 
 static void fill_errcodes(const Plan *plan, int err, int errcodes[])
@@ -233,11 +260,8 @@ static int spawn(Plan *plan, int err, int root, MPIR_Comm *comm, MPIR_Comm **out
 {
     MPIR_TRY(MPID_may_meet_other_jobs());
     plan->terms.family = names_family();
-    MPIR_TRY(MPIR_Comm_tell(comm, root, plan->parts ? MPI_SUCCESS : err, &plan->terms,
-                            sizeof plan->terms));
-    MPIR_TRY(make_room(plan));
-    MPIR_TRY(MPIR_Comm_tell(comm, root, MPI_SUCCESS, plan->parts,
-                            plan->terms.count * sizeof *plan->parts));
+    MPIR_TRY(MPIR_Comm_tell(comm, root, plan->parts ? MPI_SUCCESS : err, &plan->terms, 0));
+    MPIR_TRY(broadcast_plan(plan, root, comm));
 
     int connection = -1;
     if (comm->rank == root && !err)
@@ -245,7 +269,8 @@ static int spawn(Plan *plan, int err, int root, MPIR_Comm *comm, MPIR_Comm **out
     MPIR_Comm *children;
     err = port_meet(comm, root, err, connection, &children);
     if (!err)
-        err = MPIR_Comm_deliver(children, tell_children(plan, children), out);
+        err = MPIR_Comm_deliver(
+            children, broadcast_plan(plan, comm->rank ? MPI_PROC_NULL : MPI_ROOT, children), out);
     fill_errcodes(plan, err, errcodes);
     return err;
 }
@@ -283,16 +308,25 @@ int MPIR_Comm_spawn_multiple(int count, char *commands[], char **argvs[], const 
 
 /* ---- The children */
 
+static int show_keys(const Plan *plan, const Part *part)
+{
+    for (size_t at = part->first_key; at < part->end_of_keys;) {
+        const char *key = plan->keys + at, *value = key + strlen(key) + 1;
+        MPIR_TRY(MPIR_info_env_add(key, value));
+        at += strlen(key) + strlen(value) + 2;
+    }
+    char maxprocs[16];
+    snprintf(maxprocs, sizeof maxprocs, "%d", part->asked);
+    return MPIR_info_env_add("maxprocs", maxprocs);
+}
+
 static int take_terms(Plan *plan, MPIR_Comm *parent)
 {
-    MPIR_Datatype *byte = MPIR_Datatype_builtin(MPI_BYTE);
-    MPIR_TRY(MPIR_Bcast(&plan->terms, sizeof plan->terms, byte, 0, parent));
-    MPIR_TRY(make_room(plan));
-    MPIR_TRY(MPIR_Bcast(plan->parts, plan->terms.count * sizeof *plan->parts, byte, 0, parent));
-
+    MPIR_TRY(broadcast_plan(plan, 0, parent));
     const Part *part = plan->parts;
     for (int rank = parent->rank; (rank -= part->started) >= 0;)
         part++;
+    MPIR_TRY(show_keys(plan, part));
     names_join_family(plan->terms.family);
     MPIU_job.appnum = part->appnum;
     MPIR_Comm *const predefined[] = {&MPIR_comm_world, &MPIR_comm_self, parent};

@@ -13,6 +13,9 @@
 /* A longer value is cut short. */
 typedef char Value[MPI_MAX_INFO_VAL + 1];
 
+static MPIR_Info env = {.object = MPIU_PREDEFINED(MPI_INFO_ENV)};
+static MPIR_Info spawn_keys;
+
 static void join_arguments(int argc, char *const argv[], Value joined)
 {
     size_t used = 0;
@@ -69,12 +72,18 @@ static int describe_process(MPIR_Info *info, int argc, char *const argv[])
     }
     if (size)
         MPIR_TRY(MPIR_Info_set(info, "maxprocs", size));
-    return MPIR_Info_set(info, "mpi_initial_errhandler", "mpi_errors_are_fatal");
+    MPIR_TRY(MPIR_Info_set(info, "mpi_initial_errhandler", "mpi_errors_are_fatal"));
+    return MPIR_Info_merge(info, &spawn_keys);
+}
+
+int MPIR_info_env_add(const char *key, const char *value)
+{
+    MPIR_TRY(MPIR_Info_set(&spawn_keys, key, value));
+    return env.entries ? MPIR_Info_set(&env, key, value) : MPI_SUCCESS;
 }
 
 MPIR_Info *MPIR_info_env(void)
 {
-    static MPIR_Info env = {.object = MPIU_PREDEFINED(MPI_INFO_ENV)};
     bool learns_size = MPIR_runtime_active() && !MPIR_Info_value(&env, "maxprocs");
     if (!env.entries || learns_size)
         (void)describe_process(&env, 0, NULL); /* every key is optional */

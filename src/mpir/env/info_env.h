@@ -5,3 +5,6 @@
 
 /* MPI_INFO_ENV. It is filled when first asked for, so that starting costs nothing. */
 MPIR_Info *MPIR_info_env(void);
+
+/* Notes a key that this process was spawned with. */
+int MPIR_info_env_add(const char *key, const char *value);

@@ -4,12 +4,16 @@
  *   serve NAME, call NAME publish a port and accept there; look it up and connect
  *   meet                  merge with the other job, and print the hosts and nodes of all
  *   disconnect, wait      end the connection; wait for a message that never comes
+ *   free                  free the communicator
+ *   post BYTES            start a send from the last rank to the other's, which never receives it
+ *   finalize, touch FILE  call MPI_Finalize before the end; make the file, at the last rank
  *   abort N, crash        fail, at the last rank
  *   exit N                give that status after MPI_Finalize
  *   say WORD, await FILE  print a word; sleep until the file exists
  */
 #include "jobs.h"
 
+#include <fcntl.h>
 #include <signal.h>
 
 static MPI_Comm other;
@@ -58,6 +62,24 @@ static int number(const char *word)
     return (int)strtol(word, NULL, 10);
 }
 
+static void post(int bytes)
+{
+    static char data[1 << 20];
+    int remote_size;
+    MPI_Request request;
+    MPI_Comm_remote_size(other, &remote_size);
+    if (world_rank == world_size - 1) {
+        MPI_Isend(data, bytes, MPI_BYTE, remote_size - 1, 0, other, &request);
+        MPI_Request_free(&request);
+    }
+}
+
+static void touch(const char *path)
+{
+    if (world_rank == world_size - 1)
+        close(creat(path, S_IRUSR));
+}
+
 /* Gives the last word that it has used. */
 static char **spawn(char **words, MPI_Info info)
 {
@@ -92,6 +114,14 @@ int main(int argc __attribute__((unused)), char **argv)
             meet();
         else if (strcmp(step, "disconnect") == 0)
             MPI_Comm_disconnect(&other);
+        else if (strcmp(step, "free") == 0)
+            MPI_Comm_free(&other);
+        else if (strcmp(step, "post") == 0)
+            post(number(*++word));
+        else if (strcmp(step, "finalize") == 0)
+            MPI_Finalize();
+        else if (strcmp(step, "touch") == 0)
+            touch(*++word);
         else if (strcmp(step, "wait") == 0 ||
                  (!is_last && (!strcmp(step, "abort") || !strcmp(step, "crash"))))
             MPI_Recv(NULL, 0, MPI_INT, 0, 0, other == MPI_COMM_NULL ? MPI_COMM_WORLD : other,
@@ -111,6 +141,9 @@ int main(int argc __attribute__((unused)), char **argv)
             FAIL("no step is called %s", step);
     }
     MPI_Info_free(&info);
-    MPI_Finalize();
+    int is_finalized;
+    MPI_Finalized(&is_finalized);
+    if (!is_finalized)
+        MPI_Finalize();
     return status;
 }

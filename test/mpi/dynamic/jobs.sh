@@ -52,6 +52,11 @@ serve wait
 run 6 "$errand" call ocean abort 6
 waits_for 6 $!
 
+# A first message to another node is dropped if its receiver has forgotten the sender, or has ended.
+apart=(env DCMF_RANKS_PER_NODE=1 DCMF_CONNECT_TIMEOUT=1000 "$MPIEXEC" -n 2 "$errand" spawn 2)
+run 0 "${apart[@]}" free touch freed await over end await freed post 8 finalize touch over
+run 0 "${apart[@]}" finalize touch gone end await gone post 1000000
+
 # The name of a job that was killed is gone with it.
 serve
 kill -KILL "$(sed -n 's/^pid //p' server)"

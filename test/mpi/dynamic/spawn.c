@@ -103,7 +103,7 @@ static void merge(MPI_Comm inter, bool is_new, bool is_last)
 
 typedef struct {
     int appnum, universe_size, size, returns_errors;
-    char arguments[64], directory[PATH_MAX], variable[16];
+    char arguments[64], directory[PATH_MAX], variable[16], keys[128];
 } Report;
 
 static void report(MPI_Comm parent, char **argv)
@@ -116,6 +116,13 @@ static void report(MPI_Comm parent, char **argv)
         end += sprintf(end, "<%s>", *argv);
     EXPECT(getcwd(own.directory, sizeof own.directory));
     snprintf(own.variable, sizeof own.variable, "%s", getenv("SET_BY_PARENT"));
+
+    static const char *const keys[] = {"maxprocs", "soft", "mpi_initial_errhandler"};
+    for (int i = 0, found; i < LENGTH(keys); i++) {
+        char value[24] = "none", *end = strchr(own.keys, '\0');
+        MPI_Info_get_string(MPI_INFO_ENV, keys[i], &(int){sizeof value}, value, &found);
+        sprintf(end, "<%s>", value);
+    }
 
     char name[MPI_MAX_OBJECT_NAME];
     MPI_Comm_get_name(parent, name, &(int){0});
@@ -159,6 +166,8 @@ static void test_multiple(void)
         EXPECT_EQ(got.returns_errors, !child);
         EXPECT(strcmp(got.arguments, child ? "" : "<-n><:><><a b\n>") == 0);
         EXPECT(strcmp(got.directory, child ? here : "/") == 0);
+        EXPECT(strcmp(got.keys, child ? "<3><7,0:9:2,1><mpi_errors_are_fatal>"
+                                      : "<1><none><MPI_ERRORS_RETURN>") == 0);
         EXPECT(strcmp(got.variable, "late") == 0);
     }
     MPI_Comm_disconnect(&children);
