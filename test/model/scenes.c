@@ -15,7 +15,9 @@
 
 enum {
     ENVELOPE = 16,
-    MEGA = 1000000
+    MEGA = 1000000,
+    MOST_FLOWS = 100,
+    HOPS = 4
 };
 
 static char out[3 * MEGA], in[3 * MEGA];
@@ -165,20 +167,25 @@ typedef struct {
 
 static void run_flows(const Flow flows[], int count)
 {
-    static char places[8][sizeof in];
-    MPI_Request receives[8], sends[8];
+    static char places[3 * sizeof in];
+    char *place = places;
+    MPI_Request receives[MOST_FLOWS], sends[MOST_FLOWS];
     for (int i = 0; i < count; i++) {
         int bytes = flows[i].load - ENVELOPE;
         receives[i] = sends[i] = MPI_REQUEST_NULL;
         if (flows[i].to == world_rank)
-            MPI_Irecv(places[i], bytes, MPI_BYTE, flows[i].from, i, WORLD, &receives[i]);
+            MPI_Irecv(place, bytes, MPI_BYTE, flows[i].from, i, WORLD, &receives[i]);
         if (flows[i].from == world_rank)
             MPI_Isend(out, bytes, MPI_BYTE, flows[i].to, i, WORLD, &sends[i]);
+        place += bytes;
     }
     for (int i; MPI_Waitany(count, receives, &i, MPI_STATUS_IGNORE), i != MPI_UNDEFINED;)
         EXPECT_TIME(MPI_Wtime(), flows[i].arrival);
     for (int i = 0; i < count; i++)
         MPI_Wait(&sends[i], MPI_STATUS_IGNORE);
+    /* So that MPI_Finalize adds nothing to the links meanwhile. */
+    while (count == MOST_FLOWS && MPI_Wtime() < 10)
+        continue;
 }
 
 /* 1 MB/s through a switch. Three share the way into rank 0. That leaves 2/3 of the way out of rank
@@ -213,6 +220,90 @@ static void nodes(void)
     MPI_Comm_size(node, &size);
     EXPECT_EQ(size, 2);
     MPI_Comm_free(&node);
+}
+
+static int link_of(Flow flow, int hop)
+{
+    return (int[HOPS]){3 * flow.from, 3 * flow.from + 2, 3 * flow.to + 2, 3 * flow.to + 1}[hop];
+}
+
+static bool crosses(Flow flow, int link)
+{
+    for (int hop = 0; hop < HOPS; hop++)
+        if (link_of(flow, hop) == link)
+            return true;
+    return false;
+}
+
+/* Progressive filling, from scratch after each arrival. A switch gives each rank 1 MB/s each way,
+ * and 1.5 MB/s for both. */
+static void work_out_arrivals(Flow flows[], int count)
+{
+    double left[count], rate[count], now = 0;
+    for (int i = 0; i < count; i++)
+        left[i] = flows[i].load;
+    for (int arrived = 0; arrived < count; arrived++) {
+        int links = 3 * world_size, first = -1;
+        double spare[links];
+        for (int link = 0; link < links; link++)
+            spare[link] = link % 3 == 2 ? 1.5 * MEGA : MEGA;
+        memset(rate, 0, sizeof rate);
+        for (;;) {
+            int users[links], tightest = -1;
+            memset(users, 0, sizeof users);
+            for (int i = 0; i < count; i++)
+                for (int hop = 0; hop < HOPS && !flows[i].arrival && !rate[i]; hop++)
+                    users[link_of(flows[i], hop)]++;
+            for (int link = 0; link < links; link++)
+                if (users[link] &&
+                    (tightest < 0 || spare[link] / users[link] < spare[tightest] / users[tightest]))
+                    tightest = link;
+            if (tightest < 0)
+                break;
+            double share = spare[tightest] / users[tightest];
+            for (int i = 0; i < count; i++) {
+                if (flows[i].arrival || rate[i] || !crosses(flows[i], tightest))
+                    continue;
+                rate[i] = share;
+                for (int hop = 0; hop < HOPS; hop++)
+                    spare[link_of(flows[i], hop)] -= share;
+            }
+        }
+        for (int i = 0; i < count; i++)
+            if (rate[i] && (first < 0 || left[i] / rate[i] < left[first] / rate[first]))
+                first = i;
+        double passed = left[first] / rate[first];
+        for (int i = 0; i < count; i++)
+            left[i] -= rate[i] * passed;
+        flows[first].arrival = now += passed;
+    }
+}
+
+/* Random flows, whose shares depend on each other across the whole machine. */
+static void tangle(void)
+{
+    Flow flows[MOST_FLOWS];
+    uint64_t plan = (uint64_t)world_size;
+    for (Flow *flow = flows; flow < flows + LENGTH(flows); flow++) {
+        int from = (int)random_below(&plan, world_size);
+        int to = (from + 1 + (int)random_below(&plan, world_size - 1)) % world_size;
+        *flow = (Flow){from, to, ENVELOPE + 1 + (int)random_below(&plan, 50000), 0};
+    }
+    work_out_arrivals(flows, LENGTH(flows));
+    run_flows(flows, LENGTH(flows));
+}
+
+/* 1 MB/s into rank 0, which is full to within 1% however many flows share it. */
+static void throng(void)
+{
+    const int each = 60, mean = 1000;
+    for (int i = 0; i < each; i++)
+        if (world_rank)
+            MPI_Send(out, mean + 10 * (2 * i + 1 - each) + 2 * world_rank - world_size - ENVELOPE,
+                     MPI_BYTE, 0, 0, WORLD);
+    for (int i = 0; !world_rank && i < each * (world_size - 1); i++)
+        timed_receive(MPI_ANY_SOURCE);
+    EXPECT(world_rank || fabs(MPI_Wtime() * MEGA / (each * (world_size - 1) * mean) - 1) < 0.01);
 }
 
 /* Higher ranks send first in virtual time, and last by the host's. Only the clock costs time. */
@@ -359,7 +450,7 @@ int main(int argc, char **argv)
                   SCENE(computing),  SCENE(thresholds),  SCENE(overlap),       SCENE(switched),
                   SCENE(torus),      SCENE(nodes),       SCENE(order),         SCENE(free_loops),
                   SCENE(medley),     SCENE(collectives), SCENE(stuck),         SCENE(flood),
-                  SCENE(other_jobs), SCENE(profiled)};
+                  SCENE(other_jobs), SCENE(profiled),    SCENE(tangle),        SCENE(throng)};
     start_mpi(MPI_THREAD_SINGLE);
     int scene = 0;
     while (argc == 2 && scene < LENGTH(scenes) && strcmp(scenes[scene].name, argv[1]) != 0)

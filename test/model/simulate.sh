@@ -28,6 +28,10 @@ play overlap 2 'latency = 1' 'bandwidth = 1e6' 'wtime = 5'
 play switched 4 'bandwidth = 1e6'
 play torus 6 'bandwidth = 1e6' 'torus = 6x1x1' 'hop-latency = 1'
 play nodes 4 'bandwidth = 1e6' 'ranks-per-node = 2' 'node-duplex-bandwidth = 4e6'
+for ranks in 5 12 24; do
+    play tangle $ranks 'bandwidth = 1e6' 'duplex-bandwidth = 1.5e6' 'async-small-thresh = 65536'
+done
+play throng 9 'bandwidth = 1e6' 'async-small-thresh = 65536'
 play order 5 'wtime = 1e-3'
 output_has 'Messages between nodes are free'
 play free_loops 2 'latency = 0.25'

@@ -67,8 +67,7 @@ typedef struct {
     int cpu; /* on which ranks take turns if they outnumber the CPUs */
 
     /* For links.c */
-    Refs changed, reached;
-    uint64_t sharings;
+    Refs changed, moved;
 
     Rank ranks[]; /* and then the links */
 } World;

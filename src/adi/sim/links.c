@@ -1,4 +1,9 @@
-/* links.c - max-min fair sharing of the links among the flows that cross them. */
+/* links.c - max-min fair sharing of the links among the flows that cross them.
+ *
+ * Each link has a level, and a flow's share is the lowest level on its route. The shares are fair
+ * once each link's level just fills it, or is infinite because its flows cannot. So a change is
+ * passed from link to link for only as long as it moves some share, which is seldom far.
+ */
 #include "adi/sim/links.h"
 
 #include "adi/adi.h"
@@ -10,12 +15,8 @@
 typedef struct {
     alignas(MPIU_CACHE_LINE) Refs flows;
     bool is_changed;
-    double bandwidth;
-
-    /* During a sharing */
-    uint64_t reached;
-    double spare;
-    uint32_t unsettled;
+    double bandwidth, level;
+    double load; /* the sum of its flows' shares */
 } Link;
 
 typedef struct {
@@ -24,7 +25,8 @@ typedef struct {
 } Sender;
 
 enum {
-    MOST_FLOWS = 64 /* from one rank at once. A flood then takes linear time to simulate. */
+    MOST_FLOWS = 64, /* from one rank at once. A flood then takes linear time to simulate. */
+    THRONG = 128     /* a link with more flows is filled only to within one part in so many */
 };
 
 /* The links follow the last. */
@@ -41,6 +43,16 @@ size_t links_bytes(void)
 
 /* ---- Flows */
 
+static Link *link_at(const Refs *links, uint32_t index)
+{
+    return arena_at(refs_items(links)[index]);
+}
+
+static Flow *flow_at(const Refs *flows, uint32_t index)
+{
+    return arena_at(refs_items(flows)[index]);
+}
+
 static void note_change(Link *link)
 {
     if (!link->is_changed)
@@ -48,14 +60,29 @@ static void note_change(Link *link)
     link->is_changed = true;
 }
 
+static void set_share(Flow *flow, double share)
+{
+    if (flow->share == flow->rate)
+        refs_append(&world->moved, flow);
+    for (uint32_t i = 0; i < flow->route.count; i++) {
+        link_at(&flow->route, i)->load += share - flow->share;
+        note_change(link_at(&flow->route, i));
+    }
+    flow->share = share;
+}
+
 static void cross(void *traveller, size_t number, double bandwidth)
 {
     Flow *flow = traveller;
     Link *link = (Link *)sender_at(MPIU_job.size) + number;
     link->bandwidth = bandwidth;
+    if (!link->flows.count) {
+        link->level = INFINITY;
+        link->load = 0;
+    }
     refs_append(&link->flows, flow);
     refs_append(&flow->route, link);
-    note_change(link);
+    flow->limit = MPIU_MIN(flow->limit, MPIU_MIN(link->level, bandwidth));
 }
 
 void flow_begin(Flow *flow)
@@ -69,21 +96,14 @@ void flow_begin(Flow *flow)
     }
     sender->flows_begun++;
     flow->since = world->now;
+    flow->limit = INFINITY;
     if (flow->left > 0)
         model_route(&(Model_network){MPID_simulated, &MPID_torus, false}, flow->way, flow->from,
                     flow->to, cross, flow);
-    if (!flow->route.count)
+    if (flow->route.count)
+        set_share(flow, flow->limit);
+    else
         engine_schedule(&flow->event, EVENT_ARRIVAL, world->now);
-}
-
-static Link *link_at(const Refs *links, uint32_t index)
-{
-    return arena_at(refs_items(links)[index]);
-}
-
-static Flow *flow_at(const Refs *flows, uint32_t index)
-{
-    return arena_at(refs_items(flows)[index]);
 }
 
 void flow_end(Flow *flow)
@@ -94,7 +114,8 @@ void flow_end(Flow *flow)
         while (*own != arena_ref(flow))
             own++;
         *own = refs_items(&link->flows)[--link->flows.count];
-        if (link->flows.count)
+        link->load -= flow->share;
+        if (link->flows.count && link->level < INFINITY)
             note_change(link);
     }
     if (flow->route.room)
@@ -111,87 +132,89 @@ void flow_end(Flow *flow)
 
 /* ---- Sharing */
 
-static void reach(Link *link)
+/* The most that the other links of its route let a flow have. */
+static double limit_beside(const Link *link, const Flow *flow)
 {
-    if (link->reached == world->sharings)
-        return;
-    link->reached = world->sharings;
-    link->spare = link->bandwidth;
-    link->unsettled = link->flows.count;
-    refs_append(&world->reached, link);
+    const double surely_below = 0.999;
+    if (flow->share < link->level * surely_below)
+        return flow->share;
+    double limit = INFINITY;
+    for (uint32_t i = 0; i < flow->route.count; i++)
+        if (link_at(&flow->route, i) != link)
+            limit = MPIU_MIN(limit, link_at(&flow->route, i)->level);
+    return limit;
 }
 
-/* A change affects only the links that a chain of flows connects with it. */
-static void reach_all_from(Link *changed)
+/* The level rises for as long as it leaves further flows at their limits. */
+static double level_that_fills(const Link *link)
 {
-    reach(changed);
-    for (uint32_t i = 0; i < world->reached.count; i++) {
-        const Link *link = link_at(&world->reached, i);
-        for (uint32_t j = 0; j < link->flows.count; j++) {
-            Flow *flow = flow_at(&link->flows, j);
-            for (uint32_t k = 0; flow->reached != world->sharings && k < flow->route.count; k++)
-                reach(link_at(&flow->route, k));
-            flow->reached = world->sharings;
+    double level = link->bandwidth / link->flows.count;
+    for (uint32_t were_limited = 0;;) {
+        double spare = link->bandwidth;
+        uint32_t limited = 0;
+        for (uint32_t i = 0; i < link->flows.count; i++) {
+            double limit = flow_at(&link->flows, i)->limit;
+            spare -= limit < level ? limit : 0;
+            limited += limit < level;
         }
+        if (limited == link->flows.count)
+            return INFINITY;
+        if (limited <= were_limited)
+            return level;
+        were_limited = limited;
+        level = spare / (link->flows.count - limited);
     }
 }
 
-static void settle_flow(Flow *flow, double rate)
+static bool differs(double one, double other, double rounding)
 {
-    flow->settled = world->sharings;
-    for (uint32_t i = 0; i < flow->route.count; i++) {
-        Link *link = link_at(&flow->route, i);
-        link->spare -= rate;
-        link->unsettled--;
+    return fabs(one - other) > rounding * one;
+}
+
+/* Else each flow that joins or leaves a throng would move all the others. */
+static bool needs_adjusting(const Link *link)
+{
+    if (link->level == INFINITY)
+        return link->load > link->bandwidth;
+    return link->flows.count <= THRONG || differs(link->bandwidth, link->load, 1.0 / THRONG);
+}
+
+static void adjust(Link *link, double rounding)
+{
+    for (uint32_t i = 0; i < link->flows.count; i++)
+        flow_at(&link->flows, i)->limit = limit_beside(link, flow_at(&link->flows, i));
+    link->level = level_that_fills(link);
+    for (uint32_t i = 0; i < link->flows.count; i++) {
+        Flow *flow = flow_at(&link->flows, i);
+        double share = MPIU_MIN(flow->limit, link->level);
+        if (differs(share, flow->share, rounding))
+            set_share(flow, share);
     }
-    if (rate == flow->rate)
+}
+
+static void change_rate(Flow *flow)
+{
+    if (flow->share == flow->rate)
         return;
     flow->left -= flow->rate * (world->now - flow->since);
     flow->since = world->now;
-    flow->rate = rate;
-    engine_schedule(&flow->event, EVENT_ARRIVAL, world->now + flow->left / rate);
+    flow->rate = flow->share;
+    engine_schedule(&flow->event, EVENT_ARRIVAL, world->now + flow->left / flow->rate);
 }
 
-/* The least that a link can give each of its unsettled flows. Drops the links that have none. */
-static double least_share(Refs *links)
-{
-    double least = INFINITY;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < links->count; i++) {
-        const Link *link = link_at(links, i);
-        if (link->unsettled) {
-            least = MPIU_MIN(least, link->spare / link->unsettled);
-            refs_items(links)[kept++] = arena_ref(link);
-        }
-    }
-    links->count = kept;
-    return least;
-}
-
-/* Progressive filling: the flows of the tightest links get their share, and the rest go on. */
-static void fill(Refs *links)
-{
-    const double rounding = 1 + 1e-12;
-    for (double share; share = least_share(links), links->count;) {
-        for (uint32_t i = 0; i < links->count; i++) {
-            const Link *link = link_at(links, i);
-            if (!link->unsettled || link->spare / link->unsettled > share * rounding)
-                continue;
-            for (uint32_t j = 0; j < link->flows.count; j++)
-                if (flow_at(&link->flows, j)->settled != world->sharings)
-                    settle_flow(flow_at(&link->flows, j), share);
-        }
-    }
-}
-
+/* Each round overlooks a little more than the last, so that rounding cannot keep them going. */
 void links_share(void)
 {
-    world->sharings++;
-    for (uint32_t i = 0; i < world->changed.count; i++) {
-        Link *link = link_at(&world->changed, i);
-        link->is_changed = false;
-        reach_all_from(link);
-        fill(&world->reached);
+    uint32_t done = 0;
+    for (double round = 1; done < world->changed.count; round++) {
+        for (uint32_t end = world->changed.count; done < end; done++) {
+            Link *link = link_at(&world->changed, done);
+            if (needs_adjusting(link))
+                adjust(link, 1e-14 * round * round);
+            link->is_changed = false;
+        }
     }
-    world->changed.count = 0;
+    for (uint32_t i = 0; i < world->moved.count; i++)
+        change_rate(flow_at(&world->moved, i));
+    world->changed.count = world->moved.count = 0;
 }

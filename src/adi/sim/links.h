@@ -10,9 +10,9 @@ typedef struct {
     Model_way way;
     Refs route;
     Ref next_queued;
-    double left;               /* bytes, as of `since` */
-    double rate, since;        /* the rate is 0 until the links have been shared */
-    uint64_t reached, settled; /* the numbers of sharings */
+    double left;         /* bytes, as of `since` */
+    double rate, since;  /* the rate is 0 until the links have been shared */
+    double share, limit; /* during a sharing; outside one, the share is the rate */
 } Flow;
 
 /* Of the links, which follow the ranks in the world. */
