@@ -45,13 +45,16 @@ def candidates(kind: str, launcher: int) -> list[int]:
     found = processes()
     if kind == "rank":
         return [pid for pid, words in found.items() if words[0] == PROGRAM[0]]
-    # A keeper has its proxy's arguments.
     return [pid for pid, words in found.items() if "--proxy" in words and is_proxy(pid)]
 
 
 def is_proxy(pid: int) -> bool:
+    """A keeper has its proxy's arguments, and at first its name. The job does not need it."""
+    forked_without_exec = 0x40
     try:
-        return "keeper" not in Path(f"/proc/{pid}/comm").read_text()
+        flags = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[6]
+        return not int(flags) & forked_without_exec and "--proxy" in (
+            Path(f"/proc/{pid}/cmdline").read_text().split("\0"))
     except OSError:
         return False
 
@@ -81,7 +84,10 @@ def run_job(number: int) -> tuple[str, float]:
         victim = random.choice(await_value(lambda: candidates(kind, job.pid), "a victim"))
         os.kill(victim, blow)
         died = time.monotonic()
-        status = job.wait(GUARD)
+        try:
+            status = job.wait(GUARD)
+        except subprocess.TimeoutExpired:
+            sys.exit(f"job {number} hangs: {kind} {victim} got {blow.name}; left: {processes()}")
         await_value(lambda: processes().keys() <= before, "the job's processes to end")
         took = time.monotonic() - died
         log.seek(0)
