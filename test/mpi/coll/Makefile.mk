@@ -17,4 +17,4 @@ MPI_TESTS += \
 
 check_PROGRAMS += test/mpi/coll/chosen
 TESTS += test/mpi/coll/tune.sh
-EXTRA_DIST += test/mpi/coll/tune.sh
+EXTRA_DIST += test/mpi/coll/tune.sh test/mpi/coll/format-1.table

@@ -41,6 +41,10 @@ export -f job
 export chosen
 DCMF_TUNING=table prints tree bash -c 'job bcast 8'
 
+frozen=$SRCDIR/test/mpi/coll/format-1.table
+DCMF_TUNING=$frozen prints "mpich-halving mpich-halving ring" bash -c 'job allreduce 8 1024 2048'
+DCMF_TUNING=$frozen prints "binom rect-chain" bash -c 'job bcast 16 20'
+
 # The first rule that matches and can serve wins. Variables outrank it.
 printf '\xef\xbb\xbfMeridian-Tuning 1\r\n# remark\r\n\r\n' >table
 cat >>table <<'END'
