@@ -129,7 +129,7 @@ void match_add_message(MPID_Message *message)
         statistics.most_unexpected = statistics.waiting;
     message->indexed = 0;
     list_append(&MPID_queues.unexpected, &message->link);
-    if (unlikely(MPID_on_unexpected))
+    if (unlikely(MPID_on_unexpected) && message->envelope.context != MPID_CONTEXT_WATCH)
         MPID_on_unexpected(
             (MPID_Status){message->envelope.source, message->envelope.tag, message->bytes});
 }

@@ -3,6 +3,10 @@
 
 #include "mpir/comm.h"
 
+/* The call that this thread is in, or NULL, for a watcher to set. The compiler moves the watched
+ * path out of the call's function, and then the stack does not show its name. */
+void MPIR_diagnose_name_call(const char *name);
+
 /* From now on, long waits are described to mpiexec. */
 void MPIR_diagnose_init(void);
 

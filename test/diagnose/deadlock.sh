@@ -34,6 +34,8 @@ play timeout "$MPIEXEC" --timeout $limit -n 3 "$scenes" one_computes
 play signal timeout -s TERM $limit "$MPIEXEC" -n 3 "$scenes" one_computes
 play server "$MPIEXEC" --timeout $limit -n 2 "$scenes" server
 play check "$MPIEXEC" --check -n 2 "$scenes" wrong_tag
+play check_early "$MPIEXEC" --check -n 3 "$scenes" early_return
+play check_dup "$MPIEXEC" --check -n 2 "$scenes" lone_dup
 play off env DCMF_DEADLOCK=0 MPIEXEC_TIMEOUT=$limit "$MPIEXEC" -n 2 "$scenes" ring
 play report env DCMF_DEADLOCK=1 MPIEXEC_TIMEOUT=$limit "$MPIEXEC" -n 2 "$scenes" ring
 play doubt env DCMF_DEADLOCK_PATIENCE=0 "$MPIEXEC" -n 2 "$scenes" threads_send_late
@@ -96,6 +98,9 @@ saw timeout 124 "the job was ended after $limit s, as --timeout asks" "${picture
 saw signal 124 "the job was ended by signal 15" "${picture[@]}"
 saw server 124 "as --timeout asks" "rank 1: MPI_Comm_accept"
 saw check 1 "rank 0: MPI_Send at " "a program that needs buffering is not portable"
+saw check_early 1 "rank 2: MPI_Bcast at " "waits for rank 1 to take part" "cycle: 0 -> 2 -> 1 -> 0"
+[[ $output != *mismatch* ]] || fail "$output"
+saw check_dup 1 "rank 1: MPI_Comm_dup at "
 saw off 124 "as MPIEXEC_TIMEOUT asks" "cycle: 0 -> 1 -> 0"
 [[ $output != *deadlock:* ]] || fail "$output"
 saw report 124 "deadlock: no rank can go on. The job runs on" "as MPIEXEC_TIMEOUT asks"

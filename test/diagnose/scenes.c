@@ -35,6 +35,24 @@ static void wrong_tag(void)
     MPI_Probe(MPI_ANY_SOURCE, 8, WORLD, IGNORE);
 }
 
+/* Only under --check. */
+static void early_return(void)
+{
+    if (world_rank == 1)
+        MPI_Recv(&value, 1, MPI_INT, 0, 0, WORLD, IGNORE);
+    MPI_Bcast(&value, 1, MPI_INT, 0, WORLD);
+    if (world_rank == 0)
+        MPI_Send(&value, 1, MPI_INT, 1, 0, WORLD);
+}
+
+static void lone_dup(void)
+{
+    MPI_Comm copy;
+    if (world_rank == 1)
+        MPI_Comm_dup(WORLD, &copy);
+    ring();
+}
+
 static void wrong_comm(void)
 {
     MPI_Comm other;
@@ -312,6 +330,8 @@ static const struct {
 } scenes[] = {SCENE(ring),
               SCENE(sends),
               SCENE(wrong_tag),
+              SCENE(early_return),
+              SCENE(lone_dup),
               SCENE(wrong_comm),
               SCENE(many_requests),
               SCENE(reversed),

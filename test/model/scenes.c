@@ -130,6 +130,49 @@ static void computing(void)
     EXPECT(passed > 0.98 * 5.88e-3 && passed < 1.02 * used * 10 / 3.4);
 }
 
+/* Rank 1 can hear from rank 0 outside MPI only if both run at once. That needs rank 1 not to have
+ * fallen asleep, so it may take some tries. Times stay those of the machine: 10 us of latency. */
+static void side_by_side(void)
+{
+    _Atomic int *signal;
+    MPI_Win win;
+    MPI_Win_allocate_shared(world_rank ? 0 : sizeof *signal, 1, MPI_INFO_NULL, WORLD, &signal,
+                            &win);
+    MPI_Win_shared_query(win, 0, &(MPI_Aint){0}, &(int){0}, &signal);
+    *signal = 0;
+    for (int round = 1, has_met = 0; !has_met; round++) {
+        EXPECT(round < 1000);
+        MPI_Sendrecv(out, 0, MPI_BYTE, !world_rank, 0, in, 0, MPI_BYTE, !world_rank, 0, WORLD,
+                     MPI_STATUS_IGNORE);
+        ++*signal;
+        for (double until = cpu_time() + 5e-3; *signal < 2 * round && cpu_time() < until;)
+            continue;
+        has_met = *signal == 2 * round;
+        MPI_Allreduce(MPI_IN_PLACE, &has_met, 1, MPI_INT, MPI_LAND, WORLD);
+    }
+    MPI_Win_free(&win);
+
+    /* A posted receive is matched in time, though its rank is away for 2 ms. */
+    double shortest = 1;
+    for (int round = 0; round < 20; round++) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        double sent;
+        if (world_rank == 1)
+            MPI_Irecv(&sent, 1, MPI_DOUBLE, 0, 1, WORLD, &request);
+        MPI_Barrier(WORLD);
+        for (double until = cpu_time() + (world_rank ? 2e-3 : round * 10e-6); cpu_time() < until;)
+            continue;
+        if (world_rank == 0) {
+            sent = MPI_Wtime();
+            MPI_Ssend(&sent, 1, MPI_DOUBLE, 1, 1, WORLD);
+            shortest = fmin(shortest, MPI_Wtime() - sent);
+        }
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        EXPECT(MPI_Wtime() > sent + 9.9e-6);
+    }
+    EXPECT(world_rank || shortest < 1e-3);
+}
+
 /* Latency 1 ms, iprobe 10 ms, and messages under 100 bytes move before their receive. */
 static void thresholds(void)
 {
@@ -450,7 +493,8 @@ int main(int argc, char **argv)
                   SCENE(computing),  SCENE(thresholds),  SCENE(overlap),       SCENE(switched),
                   SCENE(torus),      SCENE(nodes),       SCENE(order),         SCENE(free_loops),
                   SCENE(medley),     SCENE(collectives), SCENE(stuck),         SCENE(flood),
-                  SCENE(other_jobs), SCENE(profiled),    SCENE(tangle),        SCENE(throng)};
+                  SCENE(other_jobs), SCENE(profiled),    SCENE(tangle),        SCENE(side_by_side),
+                  SCENE(throng)};
     start_mpi(MPI_THREAD_SINGLE);
     int scene = 0;
     while (argc == 2 && scene < LENGTH(scenes) && strcmp(scenes[scene].name, argv[1]) != 0)

@@ -19,6 +19,7 @@ play transfer 2 'latency = 10e-6' 'bandwidth = 125e6' \
 play growing_polls 2 'iprobe = 1e-4' 'test = 1e-5'
 play even_polls 2 'iprobe = 1e-4' 'test = 1e-5' 'grow-injected-times = no'
 play computing 3 'compute-scale = 2.941176'
+(($(nproc) < 2)) || play side_by_side 2 'compute-scale = 1' 'ranks-per-node = 2' 'node-latency = 10e-6'
 play thresholds 2 'latency = 1e-3' 'iprobe = 10e-3' 'async-small-thresh = 100' \
     'send-is-detached-thresh = 1000'
 output_has 'Predicted time: 0.014000000 s, for 2 ranks on 2 nodes' # MPI_Finalize has a barrier

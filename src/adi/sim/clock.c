@@ -11,6 +11,8 @@
 
 enum {
     UNINTERRUPTED = 20 * MPIU_MICROSECOND, /* a stretch so short is taken to have had the CPU */
+    SURELY_SHORT = 64,                     /* stops with no longer stretch between them */
+    STOPS_PER_READING = 16,                /* of the CPU time, from then on */
     FREE_REPEATS = 1000                    /* of polls or readings while the clock stands still */
 };
 
@@ -22,8 +24,9 @@ static thread_local int own_depth;
 
 static int64_t reading_cost; /* nanoseconds */
 static thread_local struct {
-    int64_t last; /* reading of the wall clock; 0 on a thread that has not been here */
-    int64_t lost; /* wall time less CPU time, as of then */
+    int64_t last;   /* reading of the wall clock; 0 on a thread that has not been here */
+    int64_t lost;   /* wall time less CPU time, as of then */
+    unsigned stops; /* in which it gave its CPU away, since its last long stretch */
     bool has_stopped, is_excused;
 } watch;
 
@@ -49,6 +52,21 @@ static int64_t lap(void)
     return before ? MPIU_MAX(passed - reading_cost, 0) : 0;
 }
 
+/* While stretches are short, a stop is mostly taken to have used no CPU, which saves asking. Only a
+ * long stretch that also loses the CPU then counts the time of a few switches too. */
+static void restart(void)
+{
+    if (!watch.has_stopped || ++watch.stops < SURELY_SHORT ||
+        watch.stops % STOPS_PER_READING == 0) {
+        lap();
+        return;
+    }
+    int64_t now = MPIU_now();
+    watch.lost += now - watch.last;
+    watch.last = now;
+    watch.has_stopped = false;
+}
+
 void clock_begin(void)
 {
     const int tries = 10, laps = 100;
@@ -68,7 +86,16 @@ void clock_spend(Spent kind, double seconds)
     own_rank->spent[kind] += seconds;
 }
 
-void clock_enter(void)
+static void wait_for_world(void)
+{
+    if (world->now > own_rank->clock) {
+        own_rank->spent[SPENT_WAITING] += world->now - own_rank->clock;
+        own_rank->clock = world->now;
+    }
+}
+
+/* Enough for the rank's own clock, which needs no turn. */
+static void enter(void)
 {
     if (own_depth++)
         return;
@@ -79,9 +106,21 @@ void clock_enter(void)
                              : "another thread ended its wait long after all ranks had stopped");
     if (MPID_simulated->compute_scale == 0)
         return;
-    double seconds = (double)lap() / MPIU_SECOND;
+    int64_t stretch = lap();
+    if (stretch > UNINTERRUPTED)
+        watch.stops = 0;
+    double seconds = (double)stretch / MPIU_SECOND;
     if (seconds >= MPID_simulated->cpu_threshold && !watch.is_excused)
         clock_spend(SPENT_COMPUTING, seconds * MPID_simulated->compute_scale);
+}
+
+void clock_enter(void)
+{
+    enter();
+    if (engine_pick_up())
+        return;
+    engine_return();
+    wait_for_world();
 }
 
 void clock_leave(void)
@@ -90,7 +129,34 @@ void clock_leave(void)
         return;
     is_entered = false;
     if (MPID_simulated->compute_scale != 0)
-        lap();
+        restart();
+}
+
+/* ---- Visits */
+
+static void need_turn(void)
+{
+    if (engine_pick_up())
+        return;
+    clock_enter();
+    clock_leave();
+}
+
+bool MPID_simulation_overlaps(void)
+{
+    return own_rank && engine_overlaps();
+}
+
+void MPID_simulated_visit(bool begins)
+{
+    static int visits;
+    if (!MPID_simulation_overlaps())
+        return;
+    visits += begins ? 1 : -1;
+    if (begins)
+        need_turn();
+    else if (!visits && watch.last && !world->is_stuck)
+        engine_put_down(watch.last);
 }
 
 /* ---- Stopping */
@@ -99,10 +165,7 @@ static bool stop(Rank_state state, double until)
 {
     bool has_given_way = engine_stop(state, until);
     watch.has_stopped |= has_given_way;
-    if (world->now > own_rank->clock) {
-        own_rank->spent[SPENT_WAITING] += world->now - own_rank->clock;
-        own_rank->clock = world->now;
-    }
+    wait_for_world();
     return messages_take_news();
 }
 
@@ -163,6 +226,7 @@ bool simulation_ring(uint32_t armed)
 {
     if (world->is_stuck)
         return false;
+    need_turn();
     Rank *rank = &world->ranks[armed / 2];
     if (rank != own_rank && own_rank->state == RANK_RUNNING)
         engine_call(rank, MPIU_MAX(own_rank->clock, rank->clock));
@@ -206,7 +270,7 @@ double MPID_simulated_time(bool is_charged)
     /* Another thread may be waiting, or the simulation over. */
     if (is_entered || own_rank->state != RANK_RUNNING || world->is_stuck)
         return own_rank->clock;
-    clock_enter();
+    enter();
     if (is_charged) {
         clock_spend(SPENT_OVERHEAD, MPID_simulated->wtime);
         clock_spend(SPENT_WAITING, idle_step());

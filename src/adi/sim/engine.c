@@ -1,6 +1,6 @@
 #include "adi/sim/engine.h"
 
-#include "adi/lock.h"
+#include "adi/adi.h"
 #include "pmi/pmi.h"
 #include "util/clock.h"
 #include "util/cpus.h"
@@ -15,12 +15,16 @@
 enum {
     BATON_AWAY,
     BATON_HERE,
-    BATON_AWAITED /* by a sleeper */
+    BATON_AWAITED, /* by a sleeper */
+    BATON_DOWN     /* for its rank to pick up again, or another to take */
 };
 
 enum {
     SPINS_PER_YIELD = 128,
-    PATIENCE = 5 * MPIU_MILLISECOND, /* of a rank with a CPU of its own, before it sleeps */
+    PATIENCE = 5 * MPIU_MILLISECOND,      /* of a rank with a CPU of its own, before it sleeps */
+    SHORT_ABSENCE = 4 * MPIU_MICROSECOND, /* is over before another rank could use it */
+    /* An absent rank is taken to have its CPU. This bounds the error if it has not. */
+    TRUSTED_ABSENCE = 100 * MPIU_MICROSECOND,
     LONG_TURN_SECONDS = 30,
     LONGEST_STALL = MPIU_SECOND
 };
@@ -83,7 +87,9 @@ void engine_unschedule(Event *event)
 void engine_call(Rank *rank, double time)
 {
     bool has_stopped = rank->state == RANK_PAUSED || rank->state == RANK_WAITING;
-    if (has_stopped && (!rank->turn.place || MPIU_MAX(time, world->now) < rank->turn.time))
+    rank->was_called |= rank->is_absent;
+    if ((has_stopped || rank->is_absent) &&
+        (!rank->turn.place || MPIU_MAX(time, world->now) < rank->turn.time))
         engine_schedule(&rank->turn, EVENT_TURN, time);
 }
 
@@ -118,10 +124,13 @@ static void sleep_for_baton(void)
             (int)(turns % (uint64_t)MPIU_job.size), LONG_TURN_SECONDS);
 }
 
+static void take_over_if_absent(int64_t now);
+
 static void await_baton(void)
 {
-    for (int64_t until = has_own_cpu ? MPIU_now() + PATIENCE : 0;
-         until && !has_baton() && MPIU_now() < until;) {
+    for (int64_t now = has_own_cpu ? MPIU_now() : 0, until = now + PATIENCE;
+         has_own_cpu && !has_baton() && now < until; now = MPIU_now()) {
+        take_over_if_absent(now);
         for (int spins = SPINS_PER_YIELD; spins && !has_baton(); spins--)
             MPIU_cpu_relax();
         if (!has_baton())
@@ -148,6 +157,22 @@ static void stall(void)
         nanosleep(&(struct timespec){0, MPIU_MILLISECOND}, NULL);
 }
 
+/* Moves an absent rank's turn to where its clock has got. False once that cannot go further. */
+static bool follow(Rank *rank)
+{
+    int64_t left_at = rank->left_at, passed = MPIU_now() - left_at;
+    if (!left_at || rank->was_called)
+        return false;
+    double seconds = (double)MPIU_MIN(passed, TRUSTED_ABSENCE) / MPIU_SECOND;
+    if (seconds < MPID_simulated->cpu_threshold)
+        seconds = 0;
+    double time = rank->left_clock + seconds * MPID_simulated->compute_scale;
+    if (passed >= TRUSTED_ABSENCE && time <= rank->turn.time)
+        return false;
+    engine_schedule(&rank->turn, EVENT_TURN, time);
+    return true;
+}
+
 static Rank *run_to_next_turn(void)
 {
     for (;;) {
@@ -156,12 +181,66 @@ static Rank *run_to_next_turn(void)
         if (!world->heap.count)
             stall();
         Event *event = event_at(1);
+        Rank *rank = event->kind == EVENT_TURN ? (Rank *)event : NULL;
+        if (rank && rank->is_absent && follow(rank))
+            continue;
         engine_unschedule(event);
-        world->now = event->time;
-        if (event->kind == EVENT_TURN)
-            return (Rank *)event;
+        if (!rank || !rank->is_absent)
+            world->now = event->time;
+        if (rank) {
+            rank->state = RANK_RUNNING;
+            rank->is_absent = false;
+            return rank;
+        }
         message_event(event);
     }
+}
+
+/* The waiting ranks look in turn, so as not to keep the cache line from its owner. */
+static void take_over_if_absent(int64_t now)
+{
+    static int64_t next_look;
+    if (now < next_look || !engine_overlaps())
+        return;
+    next_look = now + (int64_t)MPIU_job.size * SHORT_ABSENCE / 2;
+    Rank *rank = &world->ranks[world->turns % (uint64_t)MPIU_job.size];
+    if (rank->baton != BATON_DOWN || now - rank->left_at < SHORT_ABSENCE ||
+        !atomic_compare_exchange_strong(&rank->baton, &(uint32_t){BATON_DOWN}, BATON_AWAY))
+        return;
+    rank->is_absent = true;
+    engine_schedule(&rank->turn, EVENT_TURN, rank->left_clock);
+    give_baton(run_to_next_turn());
+}
+
+bool engine_overlaps(void)
+{
+    return has_own_cpu && MPIU_job.size > 1 && MPID_simulated->compute_scale != 0;
+}
+
+static bool has_put_down;
+
+void engine_put_down(int64_t since)
+{
+    if (has_put_down || own_rank->state != RANK_RUNNING || own_rank->was_called)
+        return;
+    has_put_down = true;
+    own_rank->left_clock = own_rank->clock;
+    atomic_store_explicit(&own_rank->left_at, since, memory_order_relaxed);
+    atomic_store_explicit(&own_rank->baton, BATON_DOWN, memory_order_release);
+}
+
+bool engine_pick_up(void)
+{
+    has_put_down = has_put_down && !atomic_compare_exchange_strong(
+                                       &own_rank->baton, &(uint32_t){BATON_DOWN}, BATON_AWAY);
+    return !has_put_down;
+}
+
+void engine_return(void)
+{
+    own_rank->left_at = 0;
+    await_baton();
+    has_put_down = false;
 }
 
 bool engine_stop(Rank_state state, double until)
@@ -169,12 +248,12 @@ bool engine_stop(Rank_state state, double until)
     own_rank->state = state;
     if (state == RANK_GONE && world->ranks_gone == MPIU_job.size)
         return false;
-    if (until < INFINITY)
-        engine_call(own_rank, until);
+    if (until < INFINITY || own_rank->was_called)
+        engine_call(own_rank, own_rank->was_called ? world->now : until);
+    own_rank->was_called = false;
 
     MPID_unlock();
     Rank *next = run_to_next_turn();
-    next->state = RANK_RUNNING;
     if (next != own_rank) {
         give_baton(next);
         if (state != RANK_GONE)

@@ -9,6 +9,10 @@
  *  - Events happen by time; then turns after the others; then in the order they were scheduled.
  *  - A rank's clock may run ahead of the world's time, and is never behind it during its turn. What
  *    it starts is scheduled for its own clock; to see what others did, it stops until then.
+ *
+ * Where computation counts and each rank has a CPU, a rank puts its turn down between MPI calls. If
+ * it stays away, a waiting rank takes the turn and goes on as far as the absent one's clock has got
+ * by now, since that one can start nothing earlier. So ranks compute side by side.
  */
 #pragma once
 
@@ -50,8 +54,12 @@ typedef struct {
     alignas(MPIU_CACHE_LINE) Event turn;
     Rank_state state;
     double clock, spent[SPENT_KINDS];
-    Refs news; /* for messages.c */
+    Refs news;                  /* for messages.c */
+    bool is_absent, was_called; /* its turn has been taken; and it has missed a call since */
+
     alignas(MPIU_CACHE_LINE) _Atomic uint32_t baton;
+    _Atomic int64_t left_at; /* the host's time at which it put the turn down, or 0 once back */
+    double left_clock;
 } Rank;
 
 typedef struct {
@@ -88,6 +96,15 @@ void engine_begin(bool crowded);
 /* Ends this rank's turn, and returns in its next: at `until` or, if it is called, earlier. True
  * if it has given its CPU away meanwhile. */
 bool engine_stop(Rank_state state, double until);
+
+bool engine_overlaps(void);
+
+/* `since` is the host's time up to which the rank's clock is right. */
+void engine_put_down(int64_t since);
+
+/* False if another rank has taken the turn, and then engine_return must wait for it. */
+bool engine_pick_up(void);
+void engine_return(void);
 
 /* ---- What the engine calls */
 

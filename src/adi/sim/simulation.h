@@ -1,9 +1,9 @@
 /* simulation.h - the device on a simulated machine, for the hooks in the rest of the device.
  *
- * Every rank is a real process with a virtual clock, and one runs at a time (engine.h). Messages
- * pass through the simulator's memory and the usual matching (messages.c); lockboxes are the real
- * ones. No fast path knows of this: peers have no credit, every receive is one that calls for the
- * helper, waits have no patience, and lockboxes always seem to have a sleeper.
+ * Every rank is a real process with a virtual clock, and one is in MPI at a time (engine.h).
+ * Messages pass through the simulator's memory and the usual matching (messages.c); lockboxes are
+ * the real ones. No fast path knows of this: peers have no credit, every receive is one that calls
+ * for the helper, waits have no patience, and lockboxes always seem to have a sleeper.
  */
 #pragma once
 
@@ -24,6 +24,14 @@ void simulation_end(void);
 
 /* An error if this rank's simulation has ended. */
 int simulation_resume(void);
+
+/* ---- Computing side by side */
+
+/* Whether ranks may run at once between their MPI calls, if those are announced as visits. */
+bool MPID_simulation_overlaps(void);
+
+/* At the beginning and the end of each call, under the lock. */
+void MPID_simulated_visit(bool begins);
 
 /* ---- Messages */
 

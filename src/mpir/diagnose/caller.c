@@ -19,6 +19,13 @@ typedef struct {
     uintptr_t address;
 } Frame;
 
+static thread_local const char *watched_call;
+
+void MPIR_diagnose_name_call(const char *name)
+{
+    watched_call = name;
+}
+
 static Frame frame_at(const char *return_address)
 {
     Dl_info info;
@@ -53,7 +60,7 @@ void caller_find(MPIU_Standstill *record)
     void *stack[MOST_FRAMES];
     int depth = backtrace(stack, MOST_FRAMES);
     const struct link_map *library = frame_at((const char *)caller_find + 1).object;
-    const char *call = NULL;
+    const char *call = watched_call;
     bool has_entered = false; /* a sanitizer's frames come first */
     for (int at = 0; at < depth; at++) {
         Frame frame = frame_at(stack[at]);

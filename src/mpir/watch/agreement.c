@@ -129,8 +129,7 @@ void agreement_check(const MPIR_Watched *call)
     if (call->new_request)
         return;
 
-    for (MPID_Waiter waiter = {0}; !notes_settle(call->comm);)
-        MPID_wait_turn(&waiter);
+    notes_await(call->comm);
     /* No program may rely on a collective that returns before all have entered it. */
     MPIR_Barrier(call->comm);
 }

@@ -85,8 +85,10 @@ void expectation_describe(Watch_expectation *expectation, Watch_block block, Wat
 /* A rank of MPI_PROC_NULL says that no message came. */
 void expectation_resolve(Watch_expectation *expectation, const MPIR_Comm *comm, int rank, int tag);
 
-/* Compares what can be compared. False while a collective on the communicator lacks a note. */
-bool notes_settle(const MPIR_Comm *comm);
+/* Compares what can be compared. */
+void notes_settle(void);
+/* Until no collective on the communicator lacks a note. */
+void notes_await(const MPIR_Comm *comm);
 void notes_finish(void);
 
 /* Before a collective: compares its arguments with the other ranks'. */

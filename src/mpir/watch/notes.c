@@ -4,6 +4,7 @@
  * envelope, the receive that was posted nth gets the nth. So a receive takes the oldest note for
  * its envelope, once no earlier receive that might have got such a message is still undecided.
  */
+#include "coll/call.h"
 #include "mpir/watch/internal.h"
 
 #include <utlist.h>
@@ -250,7 +251,7 @@ static bool pair(Watch_expectation *expectation)
     return true;
 }
 
-bool notes_settle(const MPIR_Comm *comm)
+void notes_settle(void)
 {
     free_notes(&leaving, true);
     Watch_expectation *each, *next, *paired = NULL;
@@ -270,15 +271,32 @@ bool notes_settle(const MPIR_Comm *comm)
         each->is_paired = true;
         conclude_if_ready(each);
     }
-    for (each = expectations; comm && each; each = each->next)
-        if (each->envelope.context == comm->context + MPIR_CONTEXT_COLLECTIVE)
-            return false;
-    return true;
+}
+
+static const Watch_expectation *oldest_in_collective(const MPIR_Comm *comm)
+{
+    const Watch_expectation *each = expectations;
+    while (each && each->envelope.context != comm->context + MPIR_CONTEXT_COLLECTIVE)
+        each = each->next;
+    return each;
+}
+
+/* A report of a deadlock tells of the notes as it does of the barrier that follows them. */
+void notes_await(const MPIR_Comm *comm)
+{
+    MPID_Waiter waiter = {0};
+    for (const Watch_expectation *late; notes_settle(), (late = oldest_in_collective(comm));) {
+        MPID_Envelope awaited = late->envelope;
+        awaited.tag = COLL_BARRIER << COLL_TAG_KIND_SHIFT;
+        waiter.subject = &awaited;
+        waiter.subject_kind = MPID_SUBJECT_PATTERN;
+        MPID_wait_turn(&waiter);
+    }
 }
 
 void notes_finish(void)
 {
-    notes_settle(NULL);
+    notes_settle();
     Pile *pile, *next;
     HASH_ITER(hh, piles, pile, next)
     {

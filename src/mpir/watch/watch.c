@@ -1,10 +1,17 @@
-/* watch.c - passes each call on to the checks and to the profile. */
+/* watch.c - passes each call on to the checks, the profile and the simulator. */
+#include "adi/sim/simulation.h"
+#include "mpir/diagnose.h"
 #include "mpir/runtime.h"
 #include "mpir/watch/internal.h"
 
 #include <stdarg.h>
 
 bool MPIR_watching;
+
+static bool has_tools(void)
+{
+    return MPIR_cvar.check || is_profiling();
+}
 
 void watch_fail(const char *format, ...)
 {
@@ -27,7 +34,7 @@ static void stop_stopwatch(bool stops)
 void MPIR_watch_init(void)
 {
     static bool has_started;
-    if (has_started || (!MPIR_cvar.check && !is_profiling()))
+    if (has_started || (!has_tools() && !MPID_simulation_overlaps()))
         return;
     has_started = MPIR_watching = true;
     stop_stopwatch(true);
@@ -44,6 +51,7 @@ void MPIR_watch_finish(void)
     if (!MPIR_watching)
         return;
     MPIR_watching = false;
+    MPID_simulated_visit(true);
     stop_stopwatch(true);
     if (MPIR_cvar.check)
         notes_finish();
@@ -53,6 +61,10 @@ void MPIR_watch_finish(void)
 
 void MPIR_watch_begin(MPIR_Watched *call)
 {
+    MPIR_diagnose_name_call(call->name);
+    MPID_simulated_visit(true);
+    if (!has_tools())
+        return;
     stop_stopwatch(true);
     if (call->status && *call->status == MPI_STATUS_IGNORE)
         *call->status = &call->spare_status;
@@ -64,18 +76,26 @@ void MPIR_watch_begin(MPIR_Watched *call)
     stop_stopwatch(false);
 }
 
-void MPIR_watch_end(MPIR_Watched *call, int code, void *made)
+static void end_for_tools(MPIR_Watched *call, int code, void *made)
 {
-    if (!MPIR_watching) /* the call was MPI_Finalize */
-        return;
     stop_stopwatch(true);
     operation_end(call, code);
     if (MPIR_cvar.check) {
         if (!code && made)
             leaks_add(call->new_request ? &(*call->new_request)->object : made, call->name);
-        notes_settle(NULL);
+        notes_settle();
     }
     if (is_profiling())
         profile_end(call);
     stop_stopwatch(false);
+}
+
+void MPIR_watch_end(MPIR_Watched *call, int code, void *made)
+{
+    if (!MPIR_watching) /* the call was MPI_Finalize */
+        return;
+    if (has_tools())
+        end_for_tools(call, code, made);
+    MPIR_diagnose_name_call(NULL);
+    MPID_simulated_visit(false);
 }
