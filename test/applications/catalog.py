@@ -33,6 +33,7 @@ class Application:
     mpiexec: Path  # of the MPICH that it was packaged with
     jobs: list[Job]
     settings: dict[str, str] = field(default_factory=dict)
+    mpich_settings: dict[str, str] = field(default_factory=dict)
 
 
 def says(pattern: str, never: str = r"(?!)") -> Check:
@@ -94,7 +95,8 @@ def coarrays() -> list[Job]:
         get_with_vector_index register_alloc_comp_1 send_array
         send_convert_nums send_with_vector_index strided_get syncall syncimages
         teams_coarray_get teams_coarray_send whole_get_array""".split()
-    return [Job([str(folder / name)], says(r"(?i)test passed", never=r"(?i)test failed"))
+    return [Job([str(folder / name)], says(r"(?i)test passed", never=r"(?i)test failed"),
+                timed=name in ("coarray_burgers_pde", "strided_get", "syncimages"))
             for name in names]
 
 
@@ -109,10 +111,11 @@ def catalog(folder: Path) -> dict[str, Application]:
         return conda("python", "python", ["-m", "mpi4py", str(INPUTS / script), *arguments],
                      says("All right"))
 
-    def debian(program: str, options: str, source: str, check: Check) -> Application:
+    def debian(program: str, options: str, source: str, check: Check,
+               **mpich_settings: str) -> Application:
         job = Job([program, *options.split(), source], check,
                   lambda work, ranks: shutil.copy(INPUTS / source, work))
-        return Application(DEBIAN_MPIEXEC, [job], {"BAGEL_NUM_THREADS": "1"})
+        return Application(DEBIAN_MPIEXEC, [job], {"BAGEL_NUM_THREADS": "1"}, mpich_settings)
 
     return {
         "scalapack": Application(DEBIAN_MPIEXEC, scalapack()),
@@ -130,7 +133,8 @@ def catalog(folder: Path) -> dict[str, Application]:
         # The values of Crawford's programming projects, whose molecule and basis these are.
         "nwchem": debian("nwchem.mpich", "", "water.nw", gives(
             ("Total SCF energy =", -74.942079928, 1e-6),
-            ("CCSD correlation energy / hartree =", -0.070680088, 1e-6))),
+            ("CCSD correlation energy / hartree =", -0.070680088, 1e-6)),
+            ARMCI_USE_WIN_ALLOCATE="0"),  # or it does not converge on MPICH 4.0
         "opencoarrays": Application(DEBIAN_MPIEXEC, coarrays()),
         "yorick": debian("mpy.mpich2", "-batch", "sum.i", says("All right")),
     }

@@ -18,7 +18,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from catalog import Application, Job, Wrong, catalog
+from catalog import DEBIAN_MPIEXEC, Application, Job, Wrong, catalog
 
 HANG_GUARD = os.environ.get("TEST_TIMEOUT", "600")
 MPI_LIBRARY = re.compile(r"calling init: (.*/libmpi(?:ch)?(?:fort|cxx)?\.so[.\d]*)$", re.M)
@@ -32,9 +32,11 @@ class Layout:
     def our_settings(self) -> dict[str, str]:
         return {"DCMF_RANKS_PER_NODE": str(self.per_node)} if self.per_node < self.ranks else {}
 
-    def mpich_settings(self) -> dict[str, str]:
+    def mpich_settings(self, mpiexec: Path) -> dict[str, str]:
+        """Debian's MPICH has only UCX."""
         apart = {"MPIR_CVAR_NUM_CLIQUES": str(self.ranks // self.per_node),
-                 "MPIR_CVAR_CLIQUES_BY_BLOCK": "1", "UCX_TLS": "self,tcp", "FI_PROVIDER": "tcp"}
+                 "MPIR_CVAR_CLIQUES_BY_BLOCK": "1", "UCX_TLS": "self,tcp",
+                 "MPIR_CVAR_CH4_NETMOD": "ucx" if mpiexec == DEBIAN_MPIEXEC else "ofi"}
         return apart if self.per_node < self.ranks else {}
 
 
@@ -60,7 +62,7 @@ def launch(job: Job, ranks: int, launcher: list[str], settings: dict[str, str],
         job.check(done.stdout)
     except Wrong as wrong:
         ending = "\n".join(done.stdout.splitlines()[-25:])
-        raise Wrong(f"{' '.join(job.command)}: {wrong}, after:\n{ending}") from None
+        raise Wrong(f"{launcher[0]} {' '.join(job.command)}: {wrong}, after:\n{ending}") from None
     return seconds
 
 
@@ -93,9 +95,10 @@ def compare(application: Application, layout: Layout, ours: Path, work: Path, ro
     """The two libraries take turns. A time is that of the whole command, launch included."""
     rivals = [([str(ours / "bin/mpiexec"), "--drop-in"], layout.our_settings()),
               ([str(application.mpiexec), *["-bind-to", "core"] * (layout.ranks == 2)],
-               layout.mpich_settings())]
+               application.mpich_settings | layout.mpich_settings(application.mpiexec))]
     jobs = [job for job in application.jobs if job.timed]
-    times = [[sum(launch(job, layout.ranks, launcher, application.settings | settings, work)
+    shared = application.settings | {"FI_PROVIDER": "tcp,net"}
+    times = [[sum(launch(job, layout.ranks, launcher, shared | settings, work)
                   for job in jobs) for launcher, settings in rivals] for _ in range(rounds)]
     our_time, their_time = map(statistics.median, zip(*times))
     return f"ours {our_time:.2f} s, MPICH {their_time:.2f} s, lead {their_time / our_time:.2f}"

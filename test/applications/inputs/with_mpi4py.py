@@ -27,7 +27,7 @@ record = np.dtype([("id", "i2"), ("place", "f8", 3)], align=True)
 records = np.zeros(5000, record)
 records["id"], records["place"] = rank, rank / 2
 datatype = dtlib.from_numpy_dtype(record).Commit()
-world.Sendrecv_replace([records, datatype], right)
+world.Sendrecv([records.copy(), datatype], right, recvbuf=[records, datatype])
 assert (records["id"] == left).all() and (records["place"] == left / 2).all()
 datatype.Free()
 
