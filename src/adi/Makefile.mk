@@ -78,4 +78,5 @@ libcore_la_SOURCES += \
 	src/adi/wait.c \
 	src/adi/wait.h \
 	src/adi/wire.c \
-	src/adi/wire.h
+	src/adi/wire.h \
+	src/adi/yielding.h

@@ -82,7 +82,7 @@ void node_adapt_to_load(void)
     int processes = MPID_placement.host_ranks + guests_on_machine;
     int cpus =
         MPIU_MAX(MPID_placement.host_cpus, guests_on_machine ? MPID_placement.guest_cpus : 0);
-    MPID_wait_configure(processes > cpus, processes > quota);
+    MPID_wait_configure(processes, cpus, processes > quota);
 }
 
 /* ---- Nodes as all jobs know them */

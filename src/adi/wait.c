@@ -5,6 +5,7 @@
 #include "adi/sim/simulation.h"
 #include "adi/standstill.h"
 #include "adi/summons.h"
+#include "adi/yielding.h"
 #include "util/clock.h"
 #include "util/cpus.h"
 #include "util/settings.h"
@@ -14,6 +15,7 @@
 enum {
     RING_SPINS = 1024,
     TURNS_PER_CLOCK = 16,
+    MOST_JUDGED_PER_CPU = 8, /* with more ranks, a round of their own turns makes a slow yield */
     CROWDED_SPIN = 5 * MPIU_MICROSECOND,
     RATIONED_PATIENCE = 50 * MPIU_MICROSECOND,
     SHORT_SLEEP = MPIU_MILLISECOND,
@@ -21,9 +23,12 @@ enum {
 };
 
 MPID_Waiting MPID_waiting;
+static bool judges_yields;
 
-void MPID_wait_configure(bool crowded, bool rationed)
+void MPID_wait_configure(int processes, int cpus, bool rationed)
 {
+    bool crowded = processes > cpus;
+    judges_yields = processes <= MOST_JUDGED_PER_CPU * cpus;
     int64_t spin = crowded ? 0 : MPIR_cvar.spin_time * MPIU_MICROSECOND;
     int64_t keep = MPIU_MIN(MPIR_cvar.spin_time * MPIU_MICROSECOND, CROWDED_SPIN);
     int64_t patience = spin + MPIR_cvar.yield_time * MPIU_MICROSECOND;
@@ -41,6 +46,21 @@ static void yield(void)
     MPID_unlock();
     sched_yield();
     MPID_lock();
+}
+
+static bool yield_if_worth_it(void)
+{
+    static Yielding yielding;
+    if (!judges_yields || yielding_is_trusted(&yielding)) {
+        yield();
+        return true;
+    }
+    int64_t began = MPIU_now();
+    if (began < yielding.resumes_at)
+        return false;
+    yield();
+    yielding_note(&yielding, began, MPIU_now());
+    return true;
 }
 
 static void spin(void)
@@ -97,9 +117,8 @@ MPIU_INLINE void take_turn(MPID_Waiter *waiter)
             (waiter->keeps_cpu ? MPID_waiting.keep_until : MPID_waiting.spin_until) &&
         !(MPID_bias.by_mutex && MPID_lock_is_contended()))
         spin();
-    else if (waiter->idle_for < MPID_waiting.yield_until)
-        yield();
-    else
+    else if (waiter->doorbell || waiter->idle_for >= MPID_waiting.yield_until ||
+             !yield_if_worth_it())
         doze(waiter);
 }
 

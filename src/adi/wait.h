@@ -13,8 +13,8 @@ typedef struct {
 
 MPIU_EXTERN MPID_Waiting MPID_waiting;
 
-/* Crowded ranks share CPUs; rationed ones share a quota of CPU time, which yielding uses up too. */
-void MPID_wait_configure(bool crowded, bool rationed);
+/* Rationed processes share a quota of CPU time, which yielding uses up too. */
+void MPID_wait_configure(int processes, int cpus, bool rationed);
 
 /* From now on each thread adds up the turns of its waits in which nothing moved. */
 void MPID_time_waits(void);

@@ -12,3 +12,5 @@ test_unit_schedules_unit_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += test/unit/layout.unit test/unit/torus.unit
 test_unit_layout_unit_LDADD = $(UNIT_LIBS)
 test_unit_torus_unit_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += test/unit/yielding.unit
+test_unit_yielding_unit_LDADD = $(UNIT_LIBS)
