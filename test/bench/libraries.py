@@ -118,8 +118,10 @@ def peers(folder: Path) -> list[Library]:
                          FI_PROVIDER="tcp") for library in (mpich, mvapich)),
         mpich.on_tcp("ucx-tcp", MPIR_CVAR_NOLOCAL="1", MPIR_CVAR_CH4_NETMOD="ucx",
                      UCX_TLS="self,tcp"),
+        # Its other components for windows share memory within a host, whatever the transport.
         openmpi.on_tcp("tcp", OMPI_MCA_pml="ob1", OMPI_MCA_btl="self,tcp",
-                       OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="^sm,ucx"),
+                       OMPI_MCA_btl_tcp_if_include="lo", OMPI_MCA_osc="ucx", UCX_TLS="self,tcp",
+                       OMPI_MCA_opal_common_ucx_tls="any", OMPI_MCA_opal_common_ucx_devices="any"),
         intel.on_tcp("ofi-tcp", I_MPI_FABRICS="ofi", FI_PROVIDER="tcp",
                      I_MPI_COLL_INTRANODE="pt2pt"),
     ]

@@ -155,7 +155,6 @@ SECTIONS = [
         *sized("latency", [1000, 20 * K, 63 * K, 100 * K, 24 * M], 1, "tcp-", APART),
         *sized("halo", [2 * K], 1, "tcp-", APART),
         *sized("fence", [8], 1, "tcp-", APART),
-        *sized("put", [8], 1, "tcp-", APART),
         *sized("fetch-add", [8], 1, "tcp-", APART),
     ], headline=False),
     Section("other-exchange", laid_out("exchange", OTHER_LAYOUTS), headline=False, mean_target=3),
