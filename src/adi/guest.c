@@ -166,6 +166,7 @@ void guest_open(Guest *guest, const MPID_Card *card)
         guest->fabric = (MPID_Fabric_card){0};
         memcpy(guest->door, card->door, sizeof guest->door);
         peer->ofi.guest_key = card->process.job;
+        peer->ofi.must_knock = true;
     } else {
         guest->tag = card->tag;
         HASH_ADD(by_tag, by_tag, tag, sizeof guest->tag, guest);

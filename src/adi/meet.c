@@ -70,7 +70,7 @@ static Guest *guest_in(const MPID_Meeting *meeting, int rank)
 }
 
 /* Once both sides hold each other, neither begins to part. So after this step of both, their link
- * is open on both sides or closed on both. */
+ * is open on both sides, or closed on one and about to close on the other. */
 void MPID_meet_greet(const MPID_Meeting *meeting)
 {
     for (int rank = 0; rank < meeting->size; rank++) {
@@ -112,6 +112,7 @@ static int open_link(Guest *guest, const MPID_Card *card)
     Segment *segment = &guest->party->segment;
     if (card->node == node_own_identity() && !segment->base)
         MPIR_TRY(lifelines_fetch_segment(card->door, segment));
+    guest_await_parting(guest); /* if this side has only answered, it may not have closed yet */
     if (!guest->is_open)
         guest_open(guest, card);
     return MPI_SUCCESS;

@@ -157,11 +157,17 @@ static void frame_has_arrived(Ofi_operation *operation, size_t bytes, int failur
 static void frame_has_left(Ofi_operation *operation, size_t bytes [[maybe_unused]], int failure)
 {
     Ofi_frame *frame = MPIU_CONTAINER(operation, Ofi_frame, operation);
-    if (unlikely(failure))
+    Ofi_link *link = &frame->peer->ofi;
+    if (unlikely(frame == link->knock)) {
+        link->knock = nullptr;
+        link->must_knock = failure;
+        link->has_answered = !failure;
+    } else if (unlikely(failure)) {
         endpoint_lost(frame->peer, failure);
-    frame->peer->ofi.unfinished--;
+    }
+    link->unfinished--;
     unfinished--;
-    if (unlikely(frame->peer->ofi.is_parting))
+    if (unlikely(link->is_parting))
         guests_review();
     if (spare_count < MOST_SPARE_FRAMES) {
         LL_PREPEND(spare, frame);
@@ -183,9 +189,41 @@ static ssize_t send_frame(Ofi_frame *frame, size_t bytes, fi_addr_t address)
     return fi_sendmsg(ofi.ep, &message, FI_COMPLETION | FI_TRANSMIT_COMPLETE);
 }
 
+static Ofi_frame *take_frame(MPID_Peer *peer)
+{
+    Ofi_frame *frame = spare ? spare : frame_new(frame_has_left);
+    if (spare) {
+        spare = frame->next;
+        spare_count--;
+    }
+    frame->peer = peer;
+    frame->used = 0;
+    peer->ofi.unfinished++;
+    unfinished++;
+    return frame;
+}
+
+/* Once an earlier peer has gone, libfabric 1.17's net provider may drop a connection that both ends
+ * have made at once, with what has been sent on it. So a guest's frames wait until a knock has got
+ * through. That is too short for a frame, and is repeated if it fails. */
+static MPIU_COLD void knock(MPID_Peer *peer)
+{
+    Ofi_link *link = &peer->ofi;
+    if (link->knock || !endpoint_resolve(peer))
+        return;
+    Ofi_frame *frame = link->knock = take_frame(peer);
+    frame->header = (Frame_header){0};
+    if (!endpoint_took(peer, send_frame(frame, 1, link->address)))
+        frame_has_left(&frame->operation, 0, FI_EAGAIN);
+}
+
 static bool send_queued(MPID_Peer *peer)
 {
     Ofi_link *link = &peer->ofi;
+    if (unlikely(link->must_knock) && link->queued && !link->is_lost) {
+        knock(peer);
+        return false;
+    }
     bool sent = false;
     for (Ofi_frame *frame; (frame = link->queued) && endpoint_resolve(peer); sent = true) {
         size_t bytes = sizeof(Frame_header) + frame->used;
@@ -225,18 +263,10 @@ static void leave_to_next_flush(Ofi_link *link)
 
 static void open_frame(MPID_Peer *peer)
 {
-    Ofi_frame *frame = spare ? spare : frame_new(frame_has_left);
-    if (spare) {
-        spare = frame->next;
-        spare_count--;
-    }
-    frame->peer = peer;
-    frame->used = 0;
+    Ofi_frame *frame = take_frame(peer);
     frame->header =
         (Frame_header){endpoint_key(peer), (uint32_t)MPIU_job.rank, peer->ofi.frames_sent++};
     peer->ofi.open = frame;
-    peer->ofi.unfinished++;
-    unfinished++;
 }
 
 bool ofi_reserve(MPID_Peer *peer, uint32_t data_bytes, MPID_Room *room)
@@ -246,7 +276,7 @@ bool ofi_reserve(MPID_Peer *peer, uint32_t data_bytes, MPID_Room *room)
     if (link->open && link->open->used + space > capacity)
         send_everything(peer);
     if (!link->open) {
-        if (link->unfinished == MOST_FRAMES_PER_PEER)
+        if (link->unfinished >= MOST_FRAMES_PER_PEER)
             return false;
         open_frame(peer);
     }

@@ -16,6 +16,8 @@ typedef struct {
     uint64_t address;
     uint64_t guest_key; /* of the peer's job, unless that is this one */
     bool has_address, has_answered;
+    Ofi_frame *knock; /* that is under way */
+    bool must_knock;
     bool is_parting, is_lost; /* only a guest's link outlives its loss */
     int64_t first_attempt;
 

@@ -54,8 +54,39 @@ static void run_round(MPI_Comm inter, int round)
     (round % 2 ? MPI_Comm_free : MPI_Comm_disconnect)(&inter);
 }
 
+/* The same two jobs meet again and again, which costs little even over the fabric. */
+static void meet_often(MPI_Comm inter, bool serves)
+{
+    char port[MPI_MAX_PORT_NAME];
+    if (serves)
+        MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Bcast(port, sizeof port, MPI_CHAR, serves ? MPI_ROOT : 0, inter);
+    MPI_Comm_disconnect(&inter);
+    MPI_Comm kept = MPI_COMM_NULL;
+    for (int round = 0; round < (getenv("TEST_BIG") ? 300 : 30); round++) {
+        (serves ? MPI_Comm_accept : MPI_Comm_connect)(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD,
+                                                      &inter);
+        if (kept != MPI_COMM_NULL)
+            MPI_Comm_free(&kept);
+        if (round % 3 != 1) {
+            run_round(inter, round);
+            continue;
+        }
+        /* One side parts while the other, still holding it, is at the next meeting already. */
+        swap_with_all(inter, 1);
+        if (serves == round % 2)
+            kept = inter;
+        else
+            MPI_Comm_free(&inter);
+    }
+    if (serves)
+        MPI_Close_port(port);
+}
+
 static void run_rounds(int rounds)
 {
+    if (rounds > 2)
+        meet_often(spawn_role("often", 2, MPI_INFO_NULL, MPI_COMM_WORLD), true);
     for (int round = 0; round < rounds; round++)
         run_round(spawn_role(round % 2 ? "1" : "0", 2, MPI_INFO_NULL, MPI_COMM_WORLD), round);
     while (launcher_has_other_children()) {
@@ -69,7 +100,10 @@ int main(int argc, char **argv)
     self_path = argv[0];
     start_mpi(MPI_THREAD_SINGLE);
     if (argc > 1) {
-        run_round(parent_comm(), *argv[1] - '0');
+        if (strcmp(argv[1], "often") == 0)
+            meet_often(parent_comm(), false);
+        else
+            run_round(parent_comm(), *argv[1] - '0');
         return MPI_Finalize();
     }
 
