@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# How quickstart gets its packages, with stand-ins for the system's commands.
+# How quickstart gets its packages, with stand-ins for the system's commands; what ours refuses.
 # shellcheck source=common.sh
 source "$SRCDIR/test/tools/common.sh"
 
@@ -28,3 +28,10 @@ run 1 "$SRCDIR/quickstart" chek
 output_has "what is 'chek'?"
 run 1 "$SRCDIR/quickstart" --prefix="$scratch/a b"
 output_has "whose name has a space"
+
+mkdir -p tree/bin
+run 0 cc -x c <(echo 'int main(void) { return 0; }') -o tree/bin/tool \
+    -Wl,-rpath,"\$ORIGIN:/compiler/lib"
+run 1 "$SRCDIR/packaging/make-deb" tree 1.0
+output_has "/compiler/lib]"
+output_has "a package cannot rely on these folders"
