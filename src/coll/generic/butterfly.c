@@ -103,6 +103,7 @@ static void scan_segment(Sched *s, const Levels *levels, Span own, Span out)
 {
     Span incoming = sched_scratch(s, own.bytes);
     Span totals[2] = {sched_scratch(s, own.bytes), sched_scratch(s, own.bytes)};
+    own = scan_take_term(s, own);
     Span total = own, prefix = own;
     bool has_prefix = s->problem->kind == COLL_SCAN;
     if (s->problem->in_place) {

@@ -69,3 +69,14 @@ void inter_allgather(Sched *s);
 void inter_reduce(Sched *s);
 void inter_allreduce(Sched *s);
 void inter_reduce_scatter(Sched *s);
+
+/* A scan takes a short term with its first step, as MPICH's does. DOLFINx relies on that: it gives
+ * MPI_Iexscan a variable that is out of scope before the wait. */
+static inline Span scan_take_term(Sched *s, Span own)
+{
+    if (own.bytes > MPIU_CACHE_LINE)
+        return own;
+    Span copy = sched_scratch(s, own.bytes);
+    sched_copy(s, copy, own);
+    return copy;
+}

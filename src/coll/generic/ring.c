@@ -23,6 +23,7 @@ static void scan_segment(Sched *s, Span own, Span out)
 {
     bool inclusive = s->problem->kind == COLL_SCAN, is_last = s->rank == s->size - 1;
     Span below = inclusive || s->problem->in_place ? sched_scratch(s, own.bytes) : out;
+    own = scan_take_term(s, own);
     Span sum = own;
     if (s->rank > 0) {
         sum = inclusive ? out : sched_scratch(s, own.bytes);

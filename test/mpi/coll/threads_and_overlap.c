@@ -110,6 +110,23 @@ static void started_in_any_order(void)
         MPI_Request_free(&requests[i]);
 }
 
+/* The standard forbids this reuse, but programs for MPICH get away with it. Rank 0 starts last. */
+static void scans_take_short_terms_at_once(void)
+{
+    int term = world_rank + 1, below = 0, up_to;
+    MPI_Request requests[2];
+    for (int rank = 1; world_rank == 0 && rank < world_size; rank++)
+        MPI_Recv(NULL, 0, MPI_INT, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Iexscan(&term, &below, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &requests[0]);
+    MPI_Iscan(&term, &up_to, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &requests[1]);
+    term = -1000;
+    if (world_rank > 0)
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    EXPECT_EQ(below, world_rank * (world_rank + 1) / 2);
+    EXPECT_EQ(up_to, below + world_rank + 1);
+}
+
 /* Calls into the library and gives way, so that its own collective's messages arrive meanwhile. */
 static void add_slowly(void *in, void *inout, int *count, MPI_Datatype *type)
 {
@@ -160,6 +177,7 @@ int main(void)
     barriers();
     many_outstanding();
     started_in_any_order();
+    scans_take_short_terms_at_once();
     threads();
     MPI_Finalize();
     return 0;
