@@ -67,6 +67,15 @@ static bool read_number(const char **text, long *number)
     return is_number;
 }
 
+/* If there is one. */
+static bool read_after_colon(const char **text, long *number)
+{
+    if (**text != ':')
+        return true;
+    ++*text;
+    return read_number(text, number);
+}
+
 /* The largest of first, first + step, ... up to last that is at most `most`; negative if none. */
 static long largest_in(long first, long last, long step, long most)
 {
@@ -86,8 +95,7 @@ static int read_soft(const char *value, Part *part)
         long first, last, step = 1;
         bool is_valid = read_number(&at, &first);
         last = first;
-        if (is_valid && *at == ':' && (at++, is_valid = read_number(&at, &last)) && *at == ':')
-            is_valid = (at++, read_number(&at, &step)) && step;
+        is_valid = is_valid && read_after_colon(&at, &last) && read_after_colon(&at, &step) && step;
         if (!is_valid || (*at && *at != ','))
             return MPIR_Error(MPI_ERR_INFO_VALUE, "soft is \"%s\", not a list like 1,4:8,16:64:16",
                               value);
