@@ -142,21 +142,36 @@ static void need_turn(void)
     clock_leave();
 }
 
-bool MPID_simulation_overlaps(void)
+static struct {
+    void (*ask)(void);
+    int depth;
+    bool has_stopped; /* until then a visit may be a callback's, within a call that is not one */
+} visits;
+
+void MPID_simulation_offer_visits(void (*ask)(void))
 {
-    return own_rank && engine_overlaps();
+    visits.ask = ask;
 }
 
 void MPID_simulated_visit(bool begins)
 {
-    static int visits;
-    if (!MPID_simulation_overlaps())
+    if (!MPID_simulated)
         return;
-    visits += begins ? 1 : -1;
+    visits.depth += begins ? 1 : -1;
     if (begins)
         need_turn();
-    else if (!visits && watch.last && !world->is_stuck)
+    else if (!visits.depth && visits.has_stopped && watch.last && !world->is_stuck)
         engine_put_down(watch.last);
+}
+
+static void consider_visits(void)
+{
+    visits.has_stopped |= visits.depth > 0;
+    void (*ask)(void) = visits.ask;
+    if (ask && engine_overlaps()) {
+        visits.ask = NULL;
+        ask();
+    }
 }
 
 /* ---- Stopping */
@@ -166,6 +181,7 @@ static bool stop(Rank_state state, double until)
     bool has_given_way = engine_stop(state, until);
     watch.has_stopped |= has_given_way;
     wait_for_world();
+    consider_visits();
     return messages_take_news();
 }
 

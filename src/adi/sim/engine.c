@@ -21,10 +21,16 @@ enum {
 
 enum {
     SPINS_PER_YIELD = 128,
-    PATIENCE = 5 * MPIU_MILLISECOND,      /* of a rank with a CPU of its own, before it sleeps */
+    PATIENCE = 5 * MPIU_MILLISECOND, /* of a rank with a CPU of its own, before it sleeps */
+    LONG_YIELD = 500 * MPIU_MICROSECOND,
+    CONTEST = 50 * MPIU_MILLISECOND,
+    CONTESTED_PATIENCE = 20 * MPIU_MICROSECOND,
     SHORT_ABSENCE = 4 * MPIU_MICROSECOND, /* is over before another rank could use it */
     /* An absent rank is taken to have its CPU. This bounds the error if it has not. */
     TRUSTED_ABSENCE = 100 * MPIU_MICROSECOND,
+    WORTH_OVERLAPPING = 10 * MPIU_MICROSECOND, /* of computation, in a rank's mean turn */
+    NAP = MPIU_MILLISECOND,                    /* between a sleeper's looks for an absent rank */
+    MOST_NAPS = 10000,
     LONG_TURN_SECONDS = 30,
     LONGEST_STALL = MPIU_SECOND
 };
@@ -109,14 +115,26 @@ static bool has_baton(void)
     return atomic_load_explicit(&own_rank->baton, memory_order_acquire) == BATON_HERE;
 }
 
+static void take_over_if_absent(int64_t now);
+
+/* False if the time has run out. */
+static bool doze(const struct timespec *limit)
+{
+    return !syscall(SYS_futex, &own_rank->baton, FUTEX_WAIT, BATON_AWAITED, limit, NULL, 0) ||
+           errno != ETIMEDOUT;
+}
+
 /* A timer makes sleeping dearer, so only the first two ranks watch for a turn that does not end. */
 static void sleep_for_baton(void)
 {
     uint64_t turns = world->turns;
-    struct timespec limit = {LONG_TURN_SECONDS, 0};
-    if (syscall(SYS_futex, &own_rank->baton, FUTEX_WAIT, BATON_AWAITED,
-                MPIU_job.rank < 2 ? &limit : NULL, NULL, 0) &&
-        errno == ETIMEDOUT && turns == world->turns && !atomic_exchange(&world->has_warned, true))
+    for (int naps = 0; world->computing_ranks && naps < MOST_NAPS; naps++) {
+        take_over_if_absent(MPIU_now());
+        if (doze(&(struct timespec){0, NAP}) || turns != world->turns)
+            return;
+    }
+    if (!doze(MPIU_job.rank < 2 ? &(struct timespec){LONG_TURN_SECONDS, 0} : NULL) &&
+        turns == world->turns && !atomic_exchange(&world->has_warned, true))
         fprintf(
             stderr,
             "Meridian MPI: rank %d has not waited in MPI for %d s, and in a simulation no other "
@@ -124,18 +142,35 @@ static void sleep_for_baton(void)
             (int)(turns % (uint64_t)MPIU_job.size), LONG_TURN_SECONDS);
 }
 
-static void take_over_if_absent(int64_t now);
-
-static void await_baton(void)
+/* Where another program wants the CPU, a yield gives it a whole time slice, whereas a sleeper gets
+ * the CPU back once it is woken. So after a long yield a rank does without for a while. */
+static void spin_for_baton(void)
 {
-    for (int64_t now = has_own_cpu ? MPIU_now() : 0, until = now + PATIENCE;
-         has_own_cpu && !has_baton() && now < until; now = MPIU_now()) {
+    static int64_t contested_until;
+    int64_t now = MPIU_now();
+    bool is_contested = now < contested_until;
+    for (int64_t until = now + (is_contested ? CONTESTED_PATIENCE : PATIENCE); now < until;) {
         take_over_if_absent(now);
         for (int spins = SPINS_PER_YIELD; spins && !has_baton(); spins--)
             MPIU_cpu_relax();
-        if (!has_baton())
+        if (has_baton())
+            return;
+        int64_t before = MPIU_now();
+        if (!is_contested)
             sched_yield();
+        now = MPIU_now();
+        if (now - before > LONG_YIELD) {
+            contested_until = now + CONTEST;
+            until = now + CONTESTED_PATIENCE;
+            is_contested = true;
+        }
     }
+}
+
+static void await_baton(void)
+{
+    if (has_own_cpu)
+        spin_for_baton();
     uint32_t away = BATON_AWAY;
     if (atomic_compare_exchange_strong(&own_rank->baton, &away, BATON_AWAITED))
         while (!has_baton())
@@ -200,7 +235,7 @@ static Rank *run_to_next_turn(void)
 static void take_over_if_absent(int64_t now)
 {
     static int64_t next_look;
-    if (now < next_look || !engine_overlaps())
+    if (now < next_look || !world->computing_ranks)
         return;
     next_look = now + (int64_t)MPIU_job.size * SHORT_ABSENCE / 2;
     Rank *rank = &world->ranks[world->turns % (uint64_t)MPIU_job.size];
@@ -212,16 +247,31 @@ static void take_over_if_absent(int64_t now)
     give_baton(run_to_next_turn());
 }
 
+static bool computes_much, has_put_down;
+
 bool engine_overlaps(void)
 {
-    return has_own_cpu && MPIU_job.size > 1 && MPID_simulated->compute_scale != 0;
+    return computes_much;
 }
 
-static bool has_put_down;
+/* Overlapping costs tenths of a microsecond a turn, which would show in short ones. It takes
+ * several long turns to move the mean, so setting a program up does not. */
+static void note_computation(void)
+{
+    const double weight = 1.0 / 64, longest = 16.0 * WORTH_OVERLAPPING / MPIU_SECOND;
+    static double before, mean;
+    double computed = own_rank->spent[SPENT_COMPUTING] / MPID_simulated->compute_scale;
+    mean += weight * (MPIU_MIN(computed - before, longest) - mean);
+    before = computed;
+    if (computes_much != (mean * MPIU_SECOND > WORTH_OVERLAPPING)) {
+        computes_much = !computes_much;
+        world->computing_ranks += computes_much ? 1 : -1;
+    }
+}
 
 void engine_put_down(int64_t since)
 {
-    if (has_put_down || own_rank->state != RANK_RUNNING || own_rank->was_called)
+    if (!computes_much || has_put_down || own_rank->state != RANK_RUNNING || own_rank->was_called)
         return;
     has_put_down = true;
     own_rank->left_clock = own_rank->clock;
@@ -248,6 +298,8 @@ bool engine_stop(Rank_state state, double until)
     own_rank->state = state;
     if (state == RANK_GONE && world->ranks_gone == MPIU_job.size)
         return false;
+    if (has_own_cpu && MPIU_job.size > 1 && MPID_simulated->compute_scale != 0)
+        note_computation();
     if (until < INFINITY || own_rank->was_called)
         engine_call(own_rank, own_rank->was_called ? world->now : until);
     own_rank->was_called = false;

@@ -10,7 +10,7 @@
  *  - A rank's clock may run ahead of the world's time, and is never behind it during its turn. What
  *    it starts is scheduled for its own clock; to see what others did, it stops until then.
  *
- * Where computation counts and each rank has a CPU, a rank puts its turn down between MPI calls. If
+ * Where each rank has a CPU, one that computes much puts its turn down between MPI calls. If
  * it stays away, a waiting rank takes the turn and goes on as far as the absent one's clock has got
  * by now, since that one can start nothing earlier. So ranks compute side by side.
  */
@@ -77,6 +77,8 @@ typedef struct {
     /* For links.c */
     Refs changed, moved;
 
+    alignas(MPIU_CACHE_LINE) _Atomic int computing_ranks; /* that put their turns down */
+
     Rank ranks[]; /* and then the links */
 } World;
 
@@ -97,6 +99,7 @@ void engine_begin(bool crowded);
  * if it has given its CPU away meanwhile. */
 bool engine_stop(Rank_state state, double until);
 
+/* Whether this rank would put its turn down. */
 bool engine_overlaps(void);
 
 /* `since` is the host's time up to which the rank's clock is right. */

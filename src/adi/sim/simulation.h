@@ -27,8 +27,9 @@ int simulation_resume(void);
 
 /* ---- Computing side by side */
 
-/* Whether ranks may run at once between their MPI calls, if those are announced as visits. */
-bool MPID_simulation_overlaps(void);
+/* Ranks can run at once between their MPI calls, if those are announced as visits. `ask` is called
+ * once that is worth its cost, in a wait and under the lock. */
+void MPID_simulation_offer_visits(void (*ask)(void));
 
 /* At the beginning and the end of each call, under the lock. */
 void MPID_simulated_visit(bool begins);

@@ -31,23 +31,34 @@ static void stop_stopwatch(bool stops)
         MPID_simulated_excuse(stops);
 }
 
+static void start_watching(void)
+{
+    MPIR_watching = true;
+    MPID_lock_end_bias();
+}
+
 void MPIR_watch_init(void)
 {
     static bool has_started;
-    if (has_started || (!has_tools() && !MPID_simulation_overlaps()))
+    if (has_started)
         return;
-    has_started = MPIR_watching = true;
+    has_started = true;
+    if (!has_tools()) {
+        MPID_simulation_offer_visits(start_watching);
+        return;
+    }
     stop_stopwatch(true);
     if (is_profiling()) {
         page_open();
         profile_start();
     }
-    MPID_lock_end_bias();
+    start_watching();
     stop_stopwatch(false);
 }
 
 void MPIR_watch_finish(void)
 {
+    MPID_simulation_offer_visits(NULL);
     if (!MPIR_watching)
         return;
     MPIR_watching = false;
