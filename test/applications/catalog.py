@@ -129,7 +129,8 @@ def catalog(folder: Path) -> dict[str, Application]:
             ("Lattice energy:", -6.77336805, 1e-7),  # the sum over an fcc lattice's four shells
             ("Drift:", 0, 0.01), ("Change on reloading:", 0, 1e-9))),
         # The energy of one rank on MPICH.
-        "bagel": debian("BAGEL", "", "water.json", gives(("MP2 total energy:", -76.20195647, 1e-7))),
+        "bagel": debian("BAGEL", "", "water.json", gives(
+            ("MP2 total energy:", -76.20195647, 1e-7))),
         # The values of Crawford's programming projects, whose molecule and basis these are.
         "nwchem": debian("nwchem.mpich", "", "water.nw", gives(
             ("Total SCF energy =", -74.942079928, 1e-6),
