@@ -17,6 +17,7 @@ enum {
     ENVELOPE = 16,
     MEGA = 1000000,
     MOST_FLOWS = 100,
+    MOST_RANKS = 24,
     HOPS = 4
 };
 
@@ -156,7 +157,7 @@ static void side_by_side(void)
     double shortest = 1;
     for (int round = 0; round < 20; round++) {
         MPI_Request request = MPI_REQUEST_NULL;
-        double sent;
+        double sent = 0;
         if (world_rank == 1)
             MPI_Irecv(&sent, 1, MPI_DOUBLE, 0, 1, WORLD, &request);
         MPI_Barrier(WORLD);
@@ -287,13 +288,12 @@ static void work_out_arrivals(Flow flows[], int count)
         left[i] = flows[i].load;
     for (int arrived = 0; arrived < count; arrived++) {
         int links = 3 * world_size, first = -1;
-        double spare[links];
+        double spare[3 * MOST_RANKS] = {0};
         for (int link = 0; link < links; link++)
             spare[link] = link % 3 == 2 ? 1.5 * MEGA : MEGA;
         memset(rate, 0, sizeof rate);
         for (;;) {
-            int users[links], tightest = -1;
-            memset(users, 0, sizeof users);
+            int users[3 * MOST_RANKS] = {0}, tightest = -1;
             for (int i = 0; i < count; i++)
                 for (int hop = 0; hop < HOPS && !flows[i].arrival && !rate[i]; hop++)
                     users[link_of(flows[i], hop)]++;
@@ -315,6 +315,7 @@ static void work_out_arrivals(Flow flows[], int count)
         for (int i = 0; i < count; i++)
             if (rate[i] && (first < 0 || left[i] / rate[i] < left[first] / rate[first]))
                 first = i;
+        EXPECT(first >= 0);
         double passed = left[first] / rate[first];
         for (int i = 0; i < count; i++)
             left[i] -= rate[i] * passed;
@@ -327,6 +328,7 @@ static void tangle(void)
 {
     Flow flows[MOST_FLOWS];
     uint64_t plan = (uint64_t)world_size;
+    EXPECT(world_size > 1 && world_size <= MOST_RANKS);
     for (Flow *flow = flows; flow < flows + LENGTH(flows); flow++) {
         int from = (int)random_below(&plan, world_size);
         int to = (from + 1 + (int)random_below(&plan, world_size - 1)) % world_size;

@@ -56,8 +56,8 @@ static int64_t lap(void)
  * long stretch that also loses the CPU then counts the time of a few switches too. */
 static void restart(void)
 {
-    if (!watch.has_stopped || ++watch.stops < SURELY_SHORT ||
-        watch.stops % STOPS_PER_READING == 0) {
+    watch.stops += watch.has_stopped;
+    if (!watch.has_stopped || watch.stops < SURELY_SHORT || watch.stops % STOPS_PER_READING == 0) {
         lap();
         return;
     }
