@@ -164,20 +164,20 @@ static void write_plot(FILE *svg, const Model_machine *machine, const Survey sur
 }
 
 /* Collective. Ends the job if rank 0 has failed. */
-static void check_file(bool is_good, const char *path)
+static void check_file(int failure, const char *path)
 {
-    int failure = is_good ? 0 : errno ? errno : EIO;
     MPI_Bcast(&failure, 1, MPI_INT, 0, MPI_COMM_WORLD);
     if (failure)
         quit(1, "mpicalibrate: cannot write %s: %s\n", path, strerror(failure));
 }
 
-static bool close_file(FILE *file)
+/* Gives 0, or why the file could not be opened, written or closed. */
+static int close_file(FILE *file)
 {
     if (!file)
-        return false;
-    bool is_good = !ferror(file);
-    return fclose(file) == 0 && is_good;
+        return errno;
+    bool was_written = !ferror(file);
+    return fclose(file) ? errno : was_written ? 0 : EIO;
 }
 
 int main(int argc, char **argv)
@@ -193,7 +193,7 @@ int main(int argc, char **argv)
     if (ranks < 2)
         quit(2, "mpicalibrate needs two ranks at least. Try: mpiexec -n 2 mpicalibrate\n");
     /* Find out now, but keep an earlier calibration until this one is complete. */
-    check_file(rank || close_file(fopen(path, "ae")), path);
+    check_file(rank ? 0 : close_file(fopen(path, "ae")), path);
 
     MPIR_settings_load(NULL);
     machine.async_below = (double)MPIR_cvar.eager_limit;
@@ -213,12 +213,12 @@ int main(int argc, char **argv)
     FILE *file = rank ? NULL : fopen(path, "we");
     if (file)
         write_machine(file, &machine);
-    check_file(rank || close_file(file), path);
+    check_file(rank ? 0 : close_file(file), path);
     char plot[FILENAME_MAX + 8];
     snprintf(plot, sizeof plot, "%s.svg", path);
     file = rank ? NULL : fopen(plot, "we");
     if (file)
         write_plot(file, &machine, surveys);
-    check_file(rank || close_file(file), plot);
+    check_file(rank ? 0 : close_file(file), plot);
     quit(0, "Wrote %s and %s\n", path, plot);
 }

@@ -43,7 +43,7 @@ void request_answer(int status [[maybe_unused]], const char *cause)
 {
     if (asker.ready)
         take_word_from_asker(&asker);
-    if (!is_unmet)
+    if (!is_unmet || asker.fd < 0)
         return;
     if (!*cause)
         cause = "the new processes exited without calling MPI_Init";

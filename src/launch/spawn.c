@@ -162,7 +162,7 @@ void spawn_restore_inheritance(void)
 
     dup2(request->input_fd >= 0 ? request->input_fd : null_fd, STDIN_FILENO);
     dup2(ends->output[CHANNEL_OUT], STDOUT_FILENO);
-    dup2(ends->output[job->merge_output ? CHANNEL_OUT : CHANNEL_ERR], STDERR_FILENO);
+    dup2(ends->output[CHANNEL_ERR] < 0 ? STDOUT_FILENO : ends->output[CHANNEL_ERR], STDERR_FILENO);
     dup2(ends->pmi, null_fd);
     spawn_restore_inheritance();
 

@@ -165,13 +165,16 @@ SECTIONS = [
         *sized("write-at", [8], 1, "file-"),
     ], headline=False),
     Section("modes", [
-        *ping_pongs(UNTUNED), *sized("sendrecv", UNTUNED, 1), *sized("sendrecv-replace", UNTUNED, 1),
+        *ping_pongs(UNTUNED),
+        *sized("sendrecv", UNTUNED, 1),
+        *sized("sendrecv-replace", UNTUNED, 1),
     ], headline=False),
     Section("blocking", collectives(EVERY, UNTUNED), headline=False),
     *(Section(form, collectives(["barrier"], [0], form) + collectives(EVERY, UNTUNED[::2], form),
               headline=False) for form in ("nonblocking", "persistent")),
     Section("strided", collectives(MOVES, [40000], "strided"), headline=False),
-    Section("every-crowded", collectives(EVERY, [24, 20000], "", "crowded-", CROWD), headline=False),
+    Section("every-crowded", collectives(EVERY, [24, 20000], "", "crowded-", CROWD),
+            headline=False),
     Section("every-tcp", [
         *ping_pongs([24], "tcp-", APART), *collectives(EVERY, UNTUNED[::2], "", "tcp-", APART),
     ], headline=False),

@@ -30,10 +30,11 @@ static void read_own_arguments(Value joined)
     FILE *file = fopen("/proc/self/cmdline", "re");
     if (!file)
         return;
-    while (getc(file) > 0) {
-        /* the command */
-    }
-    size_t length = fread(joined, 1, MPI_MAX_INFO_VAL, file);
+    int last;
+    do /* pass over the command */
+        last = getc(file);
+    while (last > 0);
+    size_t length = last == EOF ? 0 : fread(joined, 1, MPI_MAX_INFO_VAL, file);
     fclose(file);
     for (size_t i = 0; i + 1 < length; i++)
         if (!joined[i])

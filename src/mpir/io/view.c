@@ -8,7 +8,8 @@ static void lay_out(Io_view *view)
 {
     view->stream = MPIR_buffer((void *)(uintptr_t)view->disp, INT64_MAX, view->tile);
     view->spread = MPIR_Datatype_spread(view->tile);
-    view->run = view->stream.layout ? view->tile->size / (MPI_Count)view->spread.runs : INT64_MAX;
+    MPI_Count runs = (MPI_Count)view->spread.runs;
+    view->run = view->stream.layout && runs ? view->tile->size / runs : INT64_MAX;
     view->shortest_run = view->run;
 }
 

@@ -23,9 +23,14 @@ int MPIR_T_init_thread(int required, int *provided)
 int MPIR_T_finalize(void)
 {
     tool_deliver_events();
-    if (users > 0 && --users == 0)
-        while (objects)
-            tool_delete(objects);
+    if (users == 0 || --users > 0)
+        return MPI_SUCCESS;
+    Tool_object *object = objects;
+    HASH_CLEAR(hh, objects); /* which leaves them linked */
+    for (Tool_object *next; object; object = next) {
+        next = object->hh.next;
+        free(object);
+    }
     return MPI_SUCCESS;
 }
 

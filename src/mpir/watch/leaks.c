@@ -31,16 +31,16 @@ void MPIR_watch_report_leaks(void)
 {
     HASH_SORT(origins, by_call);
     int leaked = 0;
-    Origin *origin, *next;
-    HASH_ITER(hh, origins, origin, next)
-    {
+    Origin *origin = origins;
+    HASH_CLEAR(hh, origins); /* which leaves them linked */
+    for (Origin *next; origin; origin = next) {
+        next = origin->hh.next;
         leaked += !origin->object->predefined && origin->object->key == origin->object->handle;
         if (leaked && (!next || by_call(origin, next) != 0)) {
             fprintf(stderr, "Meridian MPI: rank %d: --check: %d handle%s from %s never freed\n",
                     MPIU_job.rank, leaked, leaked > 1 ? "s" : "", origin->call);
             leaked = 0;
         }
-        HASH_DEL(origins, origin);
         free(origin);
     }
 }

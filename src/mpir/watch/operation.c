@@ -6,6 +6,8 @@
 #include "mpir/topo.h"
 #include "mpir/watch/internal.h"
 
+#include <assert.h>
+
 /* A message that a matching probe has reserved. */
 typedef struct {
     MPI_Message handle;
@@ -59,6 +61,7 @@ static void add_span(Watch_operation *operation, const MPIR_Watched *call,
 {
     Watch_span span = {watch_block(buffer, index), buffer->written, buffer->to, buffer->from};
     bool is_untouched = is_nobody(span.from) && !span.to.exists;
+    assert(call->comm || !(call->is_collective || call->is_neighborly || call->has_root));
     if (call->is_collective && !buffer->written)
         span.to = addressee(call, buffer, index);
     else if (call->is_neighborly)

@@ -119,6 +119,7 @@ static void serve(void)
 {
     struct sockaddr_in address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    EXPECT(listener >= 0);
     EXPECT(!bind(listener, (struct sockaddr *)&address, sizeof address) && !listen(listener, 1) &&
            !getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}));
     if (world_rank == 0) {
@@ -150,7 +151,8 @@ static void be_client(MPI_Comm parent)
     reconnect(false);
     if (world_rank == 0) {
         int connection = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-        EXPECT(!connect(connection, (struct sockaddr *)&address, sizeof address));
+        EXPECT(connection >= 0 &&
+               !connect(connection, (struct sockaddr *)&address, sizeof address));
         join(connection);
 
         /* MPI_Finalize must finish a send that nothing else waits for. */
