@@ -41,7 +41,7 @@ char *MPIU_next_line(MPIU_Lines *lines)
         else
             text[length++] = (char)c;
     }
-    if (c == '\r' && (c = getc(lines->stream)) != '\n')
+    if (c == '\r' && (c = getc(lines->stream)) != '\n' && c != EOF)
         ungetc(c, lines->stream);
     if (ferror(lines->stream))
         return fail(lines, strerror(errno));

@@ -154,7 +154,7 @@ static void block(void)
 static void run_command(void)
 {
     if (world_rank == 0)
-        EXPECT_EQ(system(argument), 0);
+        EXPECT_EQ(system(argument), 0); // NOLINT(bugprone-command-processor): as programs do
     hello();
 }
 

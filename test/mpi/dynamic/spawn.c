@@ -134,8 +134,9 @@ static void report(MPI_Comm parent, char **argv)
 
 static void test_multiple(void)
 {
-    char here[PATH_MAX], *path = realpath(self_path, NULL), *base = strrchr(path, '/');
-    EXPECT(getcwd(here, sizeof here));
+    char here[PATH_MAX], *path = realpath(self_path, NULL);
+    EXPECT(path && getcwd(here, sizeof here));
+    char *base = strrchr(path, '/');
     *base++ = '\0';
     setenv("SET_BY_PARENT", "late", 1);
     MPI_Info infos[] = {info_of("path", path), MPI_INFO_NULL, info_of("soft", "7,0:9:2,1")};

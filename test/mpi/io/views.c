@@ -219,10 +219,9 @@ static void try_seed(uint64_t seed)
             model[offset] = content(offset);
             size = offset < size ? size : offset + 1;
         }
+        free(rank == world_rank ? mine.offsets : share.offsets);
         if (rank == world_rank)
             mine = share;
-        else
-            free(share.offsets);
     }
 
     int spacing = plan.cell + ONE_OF(&plan, int, 0, 0, 5), bytes = mine.count * plan.cell;

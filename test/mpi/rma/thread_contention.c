@@ -125,7 +125,7 @@ static void test_long_holds(void)
     const MPI_Aint cell = at(0, 102 * sizeof(int64_t));
     const int holders[] = {0, 1, world_size - 1};
     for (int i = 0; i < LENGTH(holders); i++) {
-        int64_t value = i + 1, seen;
+        int64_t value = i + 1, seen = 0;
         if (world_rank == holders[i])
             MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window.handle);
         MPI_Barrier(MPI_COMM_WORLD);
