@@ -43,11 +43,12 @@ void request_answer(int status [[maybe_unused]], const char *cause)
 {
     if (asker.ready)
         take_word_from_asker(&asker);
-    if (!is_unmet || asker.fd < 0)
+    if (!is_unmet)
         return;
     if (!*cause)
         cause = "the new processes exited without calling MPI_Init";
-    send(asker.fd, cause, strlen(cause), MSG_NOSIGNAL);
+    if (asker.fd >= 0)
+        send(asker.fd, cause, strlen(cause), MSG_NOSIGNAL);
     _exit(0);
 }
 
