@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Holds the commonest calls to a budget of instructions, which repeats where times do not.
-# The budgets are for GCC 12 and the default flags on x86-64, with about 5% to spare.
+# The budgets are for GCC 16 and the default flags on x86-64, with about 5% to spare.
 # shellcheck source=../tools/common.sh
 source "$SRCDIR/test/tools/common.sh"
 
-declare -A budgets=([send]=145 [recv]=230 [isend]=225 [irecv]=435 [put]=170 [barrier]=145
-    [bcast]=200 [allreduce]=310 [allgather]=315 [alltoall]=330 [iallreduce]=1380)
+declare -A budgets=([send]=145 [recv]=245 [isend]=198 [irecv]=417 [put]=170 [barrier]=133
+    [bcast]=200 [allreduce]=294 [allgather]=312 [alltoall]=324 [iallreduce]=1280)
 calls=("${!budgets[@]}")
 program=$BUILDDIR/test/speed/calls
 
