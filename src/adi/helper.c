@@ -131,7 +131,7 @@ static void shorten_time_slice(void)
         uint64_t flags;
         uint32_t nice, priority;
         uint64_t slice, deadline, period;
-    } attributes;
+    } attributes = {.size = sizeof attributes};
     if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0) {
         attributes.slice = 100 * MPIU_MICROSECOND;
         syscall(SYS_sched_setattr, 0, &attributes, 0);
