@@ -40,8 +40,9 @@ struct Lifeline {
     Lifeline *next;
     uint64_t job;
     int holds, connections;
-    int watch;      /* the connection, or -1 */
-    int64_t cut_at; /* when it ended without a goodbye, or 0 */
+    bool is_meeting; /* the other job may count itself connected already */
+    int watch;       /* the connection, or -1 */
+    int64_t cut_at;  /* when it ended without a goodbye, or 0 */
     char door[MPI_MAX_PORT_NAME];
 };
 
@@ -127,7 +128,7 @@ static Lifeline *find(uint64_t job)
 }
 
 /* Gives the milliseconds until the next look, or -1. The other job may have failed right after a
- * disconnect that this process has yet to return from. */
+ * disconnect or a connect that this process has yet to return from. */
 static int look_at_cut_lines(void)
 {
     int next_look = -1;
@@ -135,9 +136,9 @@ static int look_at_cut_lines(void)
     int64_t grace =
         disconnects ? MPIR_cvar.connect_time * MPIU_SECOND : (int64_t)LOOK_MS * MPIU_MILLISECOND;
     for (Lifeline *each = lifelines; each; each = each->next) {
-        if (!each->cut_at || !each->connections)
+        if (!each->cut_at)
             continue;
-        if (MPIU_now() - each->cut_at >= grace)
+        if (each->connections && MPIU_now() - each->cut_at >= grace)
             follow(each, "failed", 1);
         next_look = LOOK_MS;
     }
@@ -174,7 +175,7 @@ static void take_call(int listener)
 
     pthread_mutex_lock(&mutex);
     Lifeline *lifeline = call.purpose == CALL_TO_ABORT ? find(call.caller.job) : NULL;
-    if (lifeline && lifeline->connections)
+    if (lifeline && (lifeline->connections || lifeline->is_meeting))
         follow(lifeline, "aborted", call.exit_status);
     pthread_mutex_unlock(&mutex);
 }
@@ -366,6 +367,7 @@ int lifeline_tie(Lifeline *lifeline, const char *address, bool watches)
 {
     pthread_mutex_lock(&mutex);
     bool is_tied = lifeline->watch >= 0;
+    lifeline->is_meeting = true;
     if (!is_tied)
         memcpy(lifeline->door, address, sizeof lifeline->door);
     pthread_mutex_unlock(&mutex);
@@ -385,6 +387,7 @@ void lifeline_count_connection(Lifeline *lifeline, int change)
 {
     pthread_mutex_lock(&mutex);
     lifeline->connections += change;
+    lifeline->is_meeting &= change < 0;
     pthread_mutex_unlock(&mutex);
 }
 

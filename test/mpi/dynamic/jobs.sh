@@ -37,10 +37,12 @@ has_lines 1 survived log || fail "a disconnected job's abort ended its parent"
 run 1 "$MPIEXEC" "$errand" spawn 1 disconnect end disconnect wait
 output_has deadlock
 
+slowly=()
+
 # serve STEP...: starts a job that publishes a port, and then does the steps.
 serve() {
     rm -f server
-    "$MPIEXEC" -n 2 "$errand" serve ocean "$@" >server 2>&1 &
+    "${slowly[@]}" "$MPIEXEC" -n 2 "$errand" serve ocean "$@" >server 2>&1 &
     eventually has_lines 1 '^pid ' server
 }
 
@@ -51,6 +53,17 @@ waits_for 0 $!
 serve wait
 run 6 "$errand" call ocean abort 6
 waits_for 6 $!
+
+# The same while the server has yet to return from MPI_Comm_accept, as the caller has its CPU.
+one_cpu=(taskset -c "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)")
+slowly=("${one_cpu[@]}" nice -n 19)
+serve wait
+run 6 "${one_cpu[@]}" "$errand" call ocean abort 6
+waits_for 6 $!
+serve wait
+run 137 "${one_cpu[@]}" "$errand" call ocean crash
+waits_for 1 $!
+slowly=()
 
 # A first message to another node is dropped if its receiver has forgotten the sender, or has ended.
 apart=(env DCMF_RANKS_PER_NODE=1 DCMF_CONNECT_TIMEOUT=1000 "$MPIEXEC" -n 2 "$errand" spawn 2)
