@@ -9,8 +9,8 @@ declare -A budgets=([send]=145 [recv]=245 [isend]=198 [irecv]=417 [put]=170 [bar
 calls=("${!budgets[@]}")
 program=$BUILDDIR/test/speed/calls
 
-# Waking a sleeper takes instructions too.
-DCMF_YIELD=1000000000 run 0 "$MPIEXEC" -n 1 valgrind -q --tool=callgrind --combine-dumps=yes \
+# Waking a sleeper takes instructions too, and on a busy machine a rank that yields soon sleeps.
+DCMF_SPIN=1000000000 run 0 "$MPIEXEC" -n 1 valgrind -q --tool=callgrind --combine-dumps=yes \
     --callgrind-out-file=counts '--toggle-collect=counted_*' "${calls[@]/#/--dump-after=counted_}" \
     "$program" : -n 1 "$program"
 
