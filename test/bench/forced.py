@@ -42,16 +42,28 @@ def start_jobs(options: argparse.Namespace, shape: Shape, stack: ExitStack) -> l
     return jobs
 
 
-def compare(row: Row, jobs: list[Server], options: argparse.Namespace) -> None:
-    entrants = list(zip([DEFAULT, *KEYWORDS[row.case]], jobs))
-    times: dict[str, list[float]] = {name: [] for name, _ in entrants}
-    for _ in range(1 + options.rounds):  # the first lets TCP open its windows
-        for name, job in random.sample(entrants, len(entrants)):
-            times[name].append(job.time(row, options.turn / 1000))
-    medians = {name: statistics.median(turns[1:]) * 1e6 for name, turns in times.items()}
-    best = min(time for name, time in medians.items() if name != DEFAULT)
-    print(f"{row.name:<18}{medians[DEFAULT] / best:5.2f} ",
-          *(f" {name} {time:.4g}" for name, time in medians.items()), flush=True)
+def take_turns(row: Row, jobs: dict[str, Server], rounds: int,
+               seconds: float) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = {name: [] for name in jobs}
+    for _ in range(rounds):
+        for name in random.sample(list(jobs), len(jobs)):
+            times[name].append(jobs[name].time(row, seconds))
+    return times
+
+
+def compare(row: Row, servers: list[Server], options: argparse.Namespace) -> None:
+    """The least of several noisy times is too low, so its owner meets the default afresh."""
+    jobs = dict(zip([DEFAULT, *KEYWORDS[row.case]], servers))
+    seconds = options.turn / 1000
+    take_turns(row, jobs, 1, seconds)  # lets TCP open its windows
+    heats = {name: statistics.median(times) * 1e6
+             for name, times in take_turns(row, jobs, options.rounds, seconds).items()}
+    best = min(KEYWORDS[row.case], key=lambda name: heats[name])
+    final = take_turns(row, {name: jobs[name] for name in (DEFAULT, best)}, 3 * options.rounds,
+                       seconds)
+    ratio = statistics.median(ours / theirs for ours, theirs in zip(final[DEFAULT], final[best]))
+    print(f"{row.name:<18}{ratio:5.2f} ", *(f" {name} {time:.4g}" for name, time in heats.items()),
+          flush=True)
 
 
 def main() -> None:
@@ -63,7 +75,7 @@ def main() -> None:
     add("--cases", nargs="+", choices=KEYWORDS, default=list(KEYWORDS))
     add("--sizes", nargs="+", type=int, default=[8, 3000, 48000, 1000000], metavar="BYTES",
         help="of the vector, or of all blocks together")
-    add("--rounds", type=int, default=3)
+    add("--rounds", type=int, default=5)
     add("--turn", type=float, default=20, metavar="MS")
     options = parser.parse_args()
     isolate_network()
