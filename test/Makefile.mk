@@ -5,7 +5,7 @@ SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
 	MPIEXEC='$(abs_builddir)/src/launch/mpiexec' STAGED='$(abs_builddir)/stage$(prefix)' \
 	CC='$(CC)' FC='$(FC)' CFLAGS='$(CFLAGS)';
-EXTRA_DIST += test/run-mpi-test test/mpi/expect.h
+EXTRA_DIST += test/run-mpi-test test/mpi/expect.h test/mpi/seccomp.h
 
 # A program with no variables of its own is an MPI program, built from the source of its name.
 AM_DEFAULT_SOURCE_EXT = .c

@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/adi/fast_path.h \
 	src/adi/guest.c \
 	src/adi/guest.h \
+	src/adi/haul.c src/adi/haul.h \
 	src/adi/helper.c \
 	src/adi/helper.h \
 	src/adi/join.c \

@@ -45,6 +45,7 @@ bool MPID_job_is_crowded(void);
 uint64_t MPID_context_mint(void);
 
 enum {
+    MPID_HAULED_BYTES = 3 << 20, /* within a node, longer messages are copied only once */
     MPID_CONTEXT_FREE_BITS = 2,
     MPID_ANY_PEER = -1
 };

@@ -5,6 +5,7 @@
  */
 #include "adi/adi.h"
 #include "adi/guest.h"
+#include "adi/haul.h"
 #include "adi/helper.h"
 #include "adi/node.h"
 #include "adi/sim/simulation.h"
@@ -150,6 +151,7 @@ static int attach(const Terms *terms)
     first_context = MPIU_hash(0, terms->key) >> (1 + MPID_CONTEXT_FREE_BITS)
                                                     << MPID_CONTEXT_FREE_BITS;
     MPIR_TRY(shm_attach());
+    haul_init();
     MPIR_TRY(simulation_attach());
     if (MPIU_job.rank == MPID_placement.host_leader)
         MPIR_TRY(count_load());

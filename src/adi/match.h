@@ -32,6 +32,7 @@ struct MPID_Message {
     MPID_Envelope envelope;
     MPID_Peer *peer;
     size_t bytes;
+    uint64_t address; /* of the sender's buffer, if that may be hauled */
     uint32_t send_ticket;
     bool is_eager; /* else `data` is empty, and the sender waits to be cleared */
     bool direct;

@@ -2,6 +2,7 @@
  *
  * Eager:       SHORT, or EAGER MORE...        then MATCHED comes back if it was synchronous
  * Rendezvous:  REQUEST, and once CLEAR has come back, DATA MORE... or a direct transfer
+ * Haul:        REQUEST; HELP comes back, perhaps HELPED goes out; MATCHED comes back (haul.h)
  *
  * A peer finishes one message's MORE packets before it starts on another message.
  */
@@ -14,7 +15,7 @@
 typedef enum {
     MPID_PACKET_SHORT,     /* envelope, with the whole message in `payload` */
     MPID_PACKET_EAGER,     /* envelope, bytes, the first data; send_ticket if synchronous */
-    MPID_PACKET_REQUEST,   /* envelope, bytes, send_ticket, direct */
+    MPID_PACKET_REQUEST,   /* envelope, bytes, send_ticket, direct, address */
     MPID_PACKET_CLEAR,     /* send_ticket, recv_ticket, direct */
     MPID_PACKET_DATA,      /* recv_ticket, the first data */
     MPID_PACKET_MORE,      /* further data */
@@ -24,6 +25,8 @@ typedef enum {
     MPID_PACKET_CREDIT,    /* bytes */
     MPID_PACKET_CALL,      /* an MPID_Call: envelope, bytes and both tickets; all its data */
     MPID_PACKET_BYE,       /* the last on a link between jobs: see guest.h */
+    MPID_PACKET_HELP,      /* both tickets, address; the haul's number in `bytes` */
+    MPID_PACKET_HELPED,    /* recv_ticket; pieces in `bytes`; `direct` unless one has failed */
     MPID_PACKET_TRANSPORT  /* this and above: for the transport's own use */
 } MPID_Packet_kind;
 
@@ -38,8 +41,9 @@ typedef struct {
         struct {
             uint64_t bytes;
             uint32_t send_ticket, recv_ticket; /* 0 is no ticket */
-            uint32_t direct; /* the data could go, or shall go, from buffer to buffer */
-            uint32_t cell;   /* the transport's */
+            uint32_t direct;  /* the data could go, or shall go, from buffer to buffer */
+            uint32_t cell;    /* the transport's */
+            uint64_t address; /* of the buffer to haul from or to */
         };
     };
 } MPID_Packet;

@@ -20,6 +20,12 @@ struct MPID_Peer {
 
     int index;
     bool is_remote; /* reached through `ofi`, not `shm` */
+    enum : uint8_t {
+        MPID_REACH_UNKNOWN,
+        MPID_REACH_PROVEN,
+        MPID_REACH_DENIED
+    } reach;                  /* for hauls */
+    unsigned requests_in_row; /* sent since its last answer */
     Ofi_link ofi;
 
     int answers_due;   /* see MPID_expect_answer */

@@ -3,6 +3,7 @@
 
 #include "adi/adi.h"
 #include "adi/guest.h"
+#include "adi/haul.h"
 #include "adi/memory.h"
 #include "adi/sim/simulation.h"
 #include "adi/ticket.h"
@@ -71,6 +72,7 @@ void recv_unexpected(MPID_Peer *peer, const MPID_Packet *packet, const char *dat
     message->send_ticket = is_short ? 0 : packet->send_ticket;
     message->is_eager = is_eager;
     message->direct = !is_eager && packet->direct;
+    message->address = is_eager ? 0 : packet->address;
     MPIU_copy(message->data, data, packet->length);
     if (is_eager && packet->length < bytes) {
         peer->filling_message = message;
@@ -112,7 +114,7 @@ static void take_more(MPID_Peer *peer, size_t length, const char *data)
         peer->filling_message = NULL;
 }
 
-static void clear_sender(MPID_Request *receive, uint32_t send_ticket, bool may_be_direct)
+void recv_clear_sender(MPID_Request *receive, uint32_t send_ticket, bool may_be_direct)
 {
     MPIU_Buffer used = {receive->buffer.base, receive->bytes, receive->buffer.layout};
     receive->recv_ticket = ticket_issue(receive);
@@ -120,8 +122,8 @@ static void clear_sender(MPID_Request *receive, uint32_t send_ticket, bool may_b
                   ofi_fits_direct(&used) && ofi_recv_direct(receive);
     if (!direct)
         receive->stage = MPID_STAGE_CLEARED;
-    send_control(receive->peer,
-                 (MPID_Control){MPID_PACKET_CLEAR, send_ticket, receive->recv_ticket, 0, direct});
+    send_control(receive->peer, (MPID_Control){MPID_PACKET_CLEAR, send_ticket, receive->recv_ticket,
+                                               .direct = direct});
 }
 
 /* Starts a receive on the message that `head` describes, of which `arrived` bytes are at hand. */
@@ -143,8 +145,8 @@ MPIU_INLINE void accept(MPID_Request *receive, const MPID_Message *head, size_t 
         simulation_accept(receive, head->send_ticket);
     } else if (peer->index == MPIU_job.rank) {
         send_to_self(head->send_ticket, receive);
-    } else {
-        clear_sender(receive, head->send_ticket, head->direct);
+    } else if (!haul_begin(receive, head->send_ticket, head->address)) {
+        recv_clear_sender(receive, head->send_ticket, head->direct);
     }
 }
 
@@ -158,6 +160,7 @@ static void take_envelope(MPID_Peer *peer, const MPID_Packet *packet, const char
     MPID_Message head = {.envelope = packet->envelope,
                          .peer = peer,
                          .bytes = (size_t)packet->bytes,
+                         .address = packet->address,
                          .send_ticket = packet->send_ticket,
                          .is_eager = packet->kind == MPID_PACKET_EAGER,
                          .direct = packet->direct};
@@ -205,6 +208,10 @@ void recv_packet(MPID_Peer *peer, const MPID_Packet *packet, const char *data)
         message = match_find_ticket(peer, packet->send_ticket);
         if (message)
             refuse(message);
+        break;
+    case MPID_PACKET_HELP:
+    case MPID_PACKET_HELPED:
+        haul_take_packet(peer, packet);
         break;
     case MPID_PACKET_BYE:
         guest_take_bye(peer);

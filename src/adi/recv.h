@@ -51,6 +51,9 @@ MPIU_INLINE void recv_short(MPID_Peer *peer, const MPID_Packet *packet)
 /* Acts on any packet of the protocols but SHORT. */
 void recv_packet(MPID_Peer *peer, const MPID_Packet *packet, const char *data);
 
+/* Asks for the data of a matched REQUEST. */
+void recv_clear_sender(MPID_Request *receive, uint32_t send_ticket, bool may_be_direct);
+
 /* Gives a CALL packet to its listener. */
 void recv_call(const MPID_Peer *peer, const MPID_Packet *packet, const char *data);
 

@@ -44,10 +44,13 @@ struct MPID_Request {
     MPID_Link link;
     union {
         uint64_t order;    /* among indexed receives */
-        size_t unfinished; /* bytes of a direct transfer */
+        size_t unfinished; /* bytes of a direct transfer, or pieces of a haul */
     };
     union {
-        size_t moved;
+        union {
+            size_t moved;
+            uint64_t source; /* of a haul, in the sender's memory */
+        };
         double posted_at; /* a receive, in a simulation */
     };
     MPID_Peer *peer;

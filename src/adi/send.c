@@ -5,6 +5,7 @@
 #include "adi/send.h"
 
 #include "adi/adi.h"
+#include "adi/haul.h"
 #include "adi/memory.h"
 #include "adi/sim/simulation.h"
 #include "adi/ticket.h"
@@ -49,6 +50,7 @@ MPIU_INLINE bool send_packet(MPID_Peer *peer, MPID_Control header, MPID_Envelope
         packet->send_ticket = header.send_ticket;
         packet->recv_ticket = header.recv_ticket;
         packet->direct = header.direct;
+        packet->address = header.address;
     }
     transport_publish(peer, &room, data_bytes, in_burst);
     return true;
@@ -59,14 +61,14 @@ static bool carries_data(MPID_Packet_kind kind)
     return kind == MPID_PACKET_EAGER || kind == MPID_PACKET_DATA || kind == MPID_PACKET_MORE;
 }
 
-static void backlog_append(MPID_Peer *peer, MPID_Request *request)
+void backlog_append(MPID_Peer *peer, MPID_Request *request)
 {
     if (list_is_empty(&peer->backlog))
         list_append(&MPID_backlogged, &peer->backlogged);
     list_append(&peer->backlog, &request->link);
 }
 
-static void backlog_remove(MPID_Peer *peer, MPID_Request *request)
+void backlog_remove(MPID_Peer *peer, MPID_Request *request)
 {
     list_remove(&request->link);
     if (list_is_empty(&peer->backlog))
@@ -81,8 +83,8 @@ typedef struct {
 static bool send_call(MPID_Peer *peer, const MPID_Call *call, const MPIU_Buffer *data,
                       bool may_linger)
 {
-    MPID_Control header = {MPID_PACKET_CALL, call->numbers[0], call->numbers[1], call->amount,
-                           false};
+    MPID_Control header = {MPID_PACKET_CALL, call->numbers[0], call->numbers[1],
+                           .bytes = call->amount};
     return send_packet(peer, header, call->envelope, data, 0, (uint32_t)data->bytes, may_linger);
 }
 
@@ -101,7 +103,11 @@ static size_t send_next_packet(MPID_Peer *peer)
 {
     MPID_Request *request = request_of(peer->backlog.next);
     MPID_Control header = {request->next_packet, request->send_ticket, request->recv_ticket,
-                           request->bytes, request->direct};
+                           request->bytes, .direct = request->direct};
+    if (header.kind == MPID_PACKET_REQUEST)
+        header.address = haul_offer(peer, &request->buffer);
+    if (header.kind == MPID_PACKET_HELP)
+        return haul_step(request) ? RING_DATA_BYTES : 0;
     if (header.kind == MPID_PACKET_DATA && header.direct) {
         if (!ofi_send_direct(request))
             return 0;
@@ -291,6 +297,8 @@ void send_control(MPID_Peer *peer, MPID_Control control)
     const MPIU_Buffer nothing = {0};
     if (send_packet(peer, control, (MPID_Envelope){0}, &nothing, 0, 0, false))
         return;
+    if (control.kind == MPID_PACKET_HELP) /* the receiver can do without */
+        return;
     MPID_Request *request = MPID_request_detached("a reply to a peer");
     request->stage = MPID_STAGE_MOVING;
     request->next_packet = control.kind;
@@ -327,6 +335,7 @@ void send_take_reply(MPID_Peer *peer, const MPID_Packet *packet)
     }
 
     MPID_Request *request = ticket_redeem(packet->send_ticket);
+    peer->requests_in_row = 0;
     request->stage = MPID_STAGE_MOVING;
     if (packet->kind == MPID_PACKET_CLEAR) {
         request->direct = packet->direct;

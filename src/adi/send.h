@@ -16,9 +16,13 @@ typedef struct {
     uint32_t send_ticket, recv_ticket;
     uint64_t bytes;
     bool direct;
+    uint64_t address;
 } MPID_Control;
 
 void send_control(MPID_Peer *peer, MPID_Control control);
+
+void backlog_append(MPID_Peer *peer, MPID_Request *request);
+void backlog_remove(MPID_Peer *peer, MPID_Request *request);
 
 /* Sends a request's next packets after all that wait for the peer. */
 void send_in_turn(MPID_Peer *peer, MPID_Request *request);

@@ -19,7 +19,7 @@ ASAN_OPTIONS=detect_leaks=0 prints passed unshare --net sh -c \
     'ip tuntap add sink mode tun && ip address add 10.8.0.1 peer 10.8.0.2 dev sink &&
     ip link set sink up && exec "$@"' - strace -f -o calls "$MPIEXEC" -n 2 "$pair"
 grep -q memfd_create calls || fail "strace saw nothing"
-! grep -E 'socket\(AF_INET|libfabric|process_vm_' calls || fail "a one-node job made those calls"
+! grep -E 'socket\(AF_INET|libfabric' calls || fail "a one-node job made those calls"
 
 # Both hosts have a bridge to nowhere with the same address, and a second link that drops packets.
 for i in 1 2; do

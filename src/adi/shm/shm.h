@@ -21,11 +21,22 @@ enum {
 /* A packet in the queue is `from` a rank of the job, or from this plus the tag of a guest. */
 #define SHM_FROM_GUEST (UINT32_C(1) << 31)
 
+/* The pieces of a haul that neither end has claimed. */
+typedef struct {
+    alignas(8) uint32_t haul;
+    uint16_t front, back;
+} Shm_claims;
+
 typedef struct {
     alignas(2 * MPIU_CACHE_LINE) Doorbell doorbell;
     alignas(2 * MPIU_CACHE_LINE) _Atomic uint64_t rings_taken; /* a bit for each */
     atomic_bool helper_listens;                                /* adi/summons.h */
     MPID_Mailbox helper_bell;
+    alignas(2 * MPIU_CACHE_LINE) struct {
+        _Atomic Shm_claims claims;
+        uint64_t signature_at;
+        int32_t pid;
+    } haul;
     MPID_Drawer drawers[MPID_DRAWERS];
     Ring queue;
     Ring rings[];

@@ -267,17 +267,23 @@ static bool can_slice(const Coll_problem *problem)
            problem->unit * (problem->shape.size - 1) <= MPID_SLAB_BYTES;
 }
 
+/* What has one reader and is long goes best as a message, which the kernel copies only once. */
+static bool beats_a_haul(const Coll_problem *problem)
+{
+    return is_local(problem) && (problem->shape.size > 2 || problem->bytes < MPID_HAULED_BYTES);
+}
+
 /* With one reader and one slab to fill, a ring is faster. */
 static bool beats_a_ring(const Coll_problem *problem)
 {
-    return is_local(problem) && (problem->shape.size > 2 || problem->bytes <= MPID_NOTE_BYTES ||
-                                 problem->bytes > MPID_SLAB_BYTES);
+    return beats_a_haul(problem) && (problem->shape.size > 2 || problem->bytes <= MPID_NOTE_BYTES ||
+                                     problem->bytes > MPID_SLAB_BYTES);
 }
 
 /* Each block has one reader, so among several ranks long ones do as well in the rings. */
 static bool rows_are_short(const Coll_problem *problem)
 {
-    return is_local(problem) &&
+    return beats_a_haul(problem) &&
            (problem->shape.size == 2 || coll_total_bytes(problem) <= MPID_SLAB_BYTES);
 }
 
@@ -289,7 +295,7 @@ const Coll_protocol lockbox_protocols[] = {
     {"lockbox-butterfly", ONLY(BARRIER) | ONLY(ALLREDUCE), false, butterfly, NULL, true,  fits_a_slab},
     {"lockbox-sliced",    ONLY(REDUCE) | ONLY(ALLREDUCE),  false, sliced,    NULL, true,  can_slice},
     {"lockbox-tree",      ONLY(BCAST),                     false, broadcast, NULL, false, beats_a_ring},
-    {"lockbox-direct",    ONLY(ALLGATHER),                 false, exchange,  NULL, false, is_local},
+    {"lockbox-direct",    ONLY(ALLGATHER),                 false, exchange,  NULL, false, beats_a_haul},
     {"lockbox-direct",    ONLY(ALLTOALL),                  false, exchange,  NULL, false, rows_are_short},
     {0}};
 
