@@ -2,6 +2,7 @@
 #include "adi/wait.h"
 
 #include "adi/adi.h"
+#include "adi/node.h"
 #include "adi/sim/simulation.h"
 #include "adi/standstill.h"
 #include "adi/summons.h"
@@ -24,11 +25,13 @@ enum {
 
 MPID_Waiting MPID_waiting;
 static bool judges_yields;
+static Yielding yielding;
 
 void MPID_wait_configure(int processes, int cpus, bool rationed)
 {
     bool crowded = processes > cpus;
     judges_yields = processes <= MOST_JUDGED_PER_CPU * cpus;
+    yielding = yielding_among(processes / cpus, MPID_placement.many_nodes);
     int64_t spin = crowded ? 0 : MPIR_cvar.spin_time * MPIU_MICROSECOND;
     int64_t keep = MPIU_MIN(MPIR_cvar.spin_time * MPIU_MICROSECOND, CROWDED_SPIN);
     int64_t patience = spin + MPIR_cvar.yield_time * MPIU_MICROSECOND;
@@ -50,7 +53,6 @@ static void yield(void)
 
 static bool yield_if_worth_it(void)
 {
-    static Yielding yielding;
     if (!judges_yields || yielding_is_trusted(&yielding)) {
         yield();
         return true;

@@ -64,11 +64,40 @@ START_TEST(a_stopped_job_soon_yields_again)
 }
 END_TEST
 
+START_TEST(ranks_resume_together)
+{
+    const int64_t beat = LONGEST_YIELD_PAUSE / 2;
+    int changes = 0;
+    int64_t last = 0;
+    for (int64_t ended = now; ended < now + beat; ended += MPIU_MILLISECOND) {
+        Yielding rank = yielding;
+        rank.pause = LONGEST_YIELD_PAUSE;
+        yielding_note(&rank, ended - SLICE, ended);
+        ck_assert_int_gt(rank.resumes_at, ended);
+        changes += last && rank.resumes_at != last;
+        last = rank.resumes_at;
+    }
+    ck_assert_int_le(changes, 1);
+}
+END_TEST
+
+START_TEST(a_crowds_own_turns_over_the_fabric_are_not_slow)
+{
+    yielding = yielding_among(4, true);
+    for (int i = 0; i < 100; i++)
+        yield_for(MPIU_MILLISECOND);
+    ck_assert_int_eq(paused, 0);
+}
+END_TEST
+
 int main(void)
 {
+    yielding = yielding_among(1, false);
     TCase *cases = tcase_create("yielding");
     tcase_add_test(cases, a_rare_slow_yield_changes_nothing);
     tcase_add_test(cases, a_busy_neighbour_gets_few_slices);
     tcase_add_test(cases, a_stopped_job_soon_yields_again);
+    tcase_add_test(cases, ranks_resume_together);
+    tcase_add_test(cases, a_crowds_own_turns_over_the_fabric_are_not_slow);
     return run_test_case(cases);
 }
