@@ -58,12 +58,14 @@ void nodes_allgather(Sched *s)
     share(s, &teams, all);
 }
 
-/* Nothing overlaps from one level to the next, which a long allreduce needs. */
+/* Nothing overlaps from one level to the next, which a long allreduce needs. In a crowd the trees
+ * win sooner, as they move the fewest bytes. */
 bool nodes_eligible(const Coll_problem *problem)
 {
     const Coll_layout *layout = problem->layout;
+    size_t longest = problem->shape.crowded ? COLL_SEGMENT : COLL_FAR_SEGMENT;
     return coll_nodes(problem) > 1 && layout->places > 1 && coll_may_combine_by_node(problem) &&
-           (problem->kind != COLL_ALLREDUCE || problem->bytes <= COLL_FAR_SEGMENT) &&
+           (problem->kind != COLL_ALLREDUCE || problem->bytes <= longest) &&
            (problem->kind != COLL_ALLGATHER || (layout->is_blocked && layout->is_even));
 }
 

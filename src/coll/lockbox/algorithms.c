@@ -8,7 +8,8 @@
 enum {
     BARRIER_RADIX = 8, /* members that read one line */
     BCAST_FAN = 16,    /* readers of one post */
-    MOST_FLAT = 64     /* members that all read one another, in a crowd or for long data */
+    MOST_FLAT = 64,    /* members that all read one another, in a crowd or for long data */
+    LONGEST_SLICED_IN_CROWD = 512 << 10
 };
 
 /* ---- Steps */
@@ -261,9 +262,11 @@ static bool fits_a_slab(const Coll_problem *problem)
     return is_local(problem) && problem->bytes <= MPID_SLAB_BYTES;
 }
 
+/* A crowd that takes turns for each chunk loses its caches, which counts once vectors are long. */
 static bool can_slice(const Coll_problem *problem)
 {
     return is_local(problem) && problem->shape.size <= MOST_FLAT &&
+           (!problem->shape.crowded || problem->bytes <= LONGEST_SLICED_IN_CROWD) &&
            problem->unit * (problem->shape.size - 1) <= MPID_SLAB_BYTES;
 }
 
