@@ -98,6 +98,24 @@ static MPIU_NOINLINE size_t send_waiting_call(MPID_Peer *peer, MPID_Request *req
     return sizeof(MPID_Packet) + request->buffer.bytes;
 }
 
+static bool is_lent(const MPID_Peer *peer, const MPIU_Buffer *buffer)
+{
+    return unlikely(peer->is_remote) && ofi_would_borrow(peer, buffer);
+}
+
+/* It may complete at once, so it leaves the backlog first. */
+static size_t send_lent(MPID_Peer *peer, MPID_Request *request)
+{
+    MPID_Room room;
+    size_t bytes = request->bytes;
+    if (!ofi_reserve(peer, (uint32_t)bytes, &room))
+        return 0;
+    request->stage = MPID_STAGE_MOVING;
+    backlog_remove(peer, request);
+    ofi_publish_borrowed(request, &room);
+    return sizeof(MPID_Packet) + bytes;
+}
+
 /* Sends the next packet of the backlog's first request. Gives the room it took, or 0. */
 static size_t send_next_packet(MPID_Peer *peer)
 {
@@ -117,6 +135,8 @@ static size_t send_next_packet(MPID_Peer *peer)
 
     if (unlikely(header.kind == MPID_PACKET_CALL))
         return send_waiting_call(peer, request);
+    if (header.kind == MPID_PACKET_EAGER && !header.send_ticket && is_lent(peer, &request->buffer))
+        return send_lent(peer, request);
 
     size_t left = carries_data(header.kind) ? request->bytes - request->moved : 0;
     uint32_t length = (uint32_t)MPIU_MIN(left, transport_data_per_packet(peer, request->bytes));
@@ -179,7 +199,7 @@ bool send_whole(int peer_index, MPID_Envelope envelope, const MPIU_Buffer *buffe
     MPID_Peer *peer = MPID_peer(peer_index);
     size_t bytes = buffer->bytes;
     if (!is_one_packet(peer, bytes) || !may_be_eager(peer, bytes) || !clear_backlog(peer) ||
-        transport_is_in_burst(peer, bytes) ||
+        transport_is_in_burst(peer, bytes) || is_lent(peer, buffer) ||
         !send_packet(peer, (MPID_Control){MPID_PACKET_EAGER, .bytes = bytes}, envelope, buffer, 0,
                      (uint32_t)bytes, false))
         return false;

@@ -28,6 +28,8 @@ enum {
     MOST_OVERTAKEN = 1 << 16,
     LONE_PACKETS = 2, /* so many leave at once, between two polls; then a burst begins */
     MOST_BURST_DATA = 8 << 10,
+    LEAST_BORROWED = 32 << 10,
+    FRAME_PARTS = 3,
     FLUSHES_PER_CHECK = 1 << 12
 };
 
@@ -35,8 +37,9 @@ struct Ofi_frame {
     Ofi_operation operation;
     Ofi_frame *next;
     MPID_Peer *peer;
-    size_t used;        /* of `packets` */
-    struct iovec whole; /* which FI_ASYNC_IOV wants kept */
+    size_t used;                     /* of `packets` */
+    MPID_Request *lender;            /* whose buffer stands in for the last packet's data */
+    struct iovec parts[FRAME_PARTS]; /* which FI_ASYNC_IOV wants kept */
     /* What travels: the header, and the packets that follow it with no gap. */
     alignas(MPID_Packet) char padding[sizeof(MPID_Packet) - sizeof(Frame_header)];
     Frame_header header;
@@ -167,6 +170,7 @@ static void frame_has_left(Ofi_operation *operation, size_t bytes [[maybe_unused
     }
     link->unfinished--;
     unfinished--;
+    MPID_Request *lender = frame->lender;
     if (unlikely(link->is_parting))
         guests_review();
     if (spare_count < MOST_SPARE_FRAMES) {
@@ -176,16 +180,20 @@ static void frame_has_left(Ofi_operation *operation, size_t bytes [[maybe_unused
         endpoint_deregister(operation);
         free(frame);
     }
+    if (lender)
+        MPID_complete(lender);
 }
 
 /* A frame without packets is a probe, which stays unfinished until the peer has it. */
 static ssize_t send_frame(Ofi_frame *frame, size_t bytes, fi_addr_t address)
 {
     Ofi_operation *operation = &frame->operation;
+    if (frame->lender)
+        return fi_sendv(ofi.ep, frame->parts, nullptr, FRAME_PARTS, address, operation);
     if (likely(frame->used))
         return fi_send(ofi.ep, &frame->header, bytes, operation->descriptor, address, operation);
-    frame->whole = (struct iovec){&frame->header, bytes};
-    struct fi_msg message = {&frame->whole, &operation->descriptor, 1, address, operation, 0};
+    frame->parts[0] = (struct iovec){&frame->header, bytes};
+    struct fi_msg message = {frame->parts, &operation->descriptor, 1, address, operation, 0};
     return fi_sendmsg(ofi.ep, &message, FI_COMPLETION | FI_TRANSMIT_COMPLETE);
 }
 
@@ -198,6 +206,7 @@ static Ofi_frame *take_frame(MPID_Peer *peer)
     }
     frame->peer = peer;
     frame->used = 0;
+    frame->lender = nullptr;
     peer->ofi.unfinished++;
     unfinished++;
     return frame;
@@ -228,8 +237,8 @@ static bool send_queued(MPID_Peer *peer)
     for (Ofi_frame *frame; (frame = link->queued) && endpoint_resolve(peer); sent = true) {
         size_t bytes = sizeof(Frame_header) + frame->used;
         /* The failure of an injection does not name its peer. */
-        bool is_copied =
-            bytes <= ofi.info->tx_attr->inject_size && frame->used && !link->is_parting;
+        bool is_copied = bytes <= ofi.info->tx_attr->inject_size && frame->used && !frame->lender &&
+                         !link->is_parting;
         if (unlikely(link->is_lost))
             is_copied = true;
         else if (!endpoint_took(peer, is_copied
@@ -307,6 +316,32 @@ void ofi_publish(MPID_Peer *peer, bool in_burst)
         send_everything(peer);
     if (peer->ofi.open || peer->ofi.queued)
         leave_to_next_flush(&peer->ofi);
+}
+
+/* Not while connecting, when a copy lets the sender go on. */
+bool ofi_would_borrow(const MPID_Peer *peer, const MPIU_Buffer *buffer)
+{
+    return buffer->bytes >= LEAST_BORROWED && buffer->bytes <= ofi_most_data && !buffer->layout &&
+           peer->ofi.has_answered && ofi.info->tx_attr->iov_limit >= FRAME_PARTS &&
+           !(ofi.info->domain_attr->mr_mode & FI_MR_LOCAL);
+}
+
+void ofi_publish_borrowed(MPID_Request *send, const MPID_Room *room)
+{
+    room->packet->kind = MPID_PACKET_EAGER;
+    room->packet->envelope = send->envelope;
+    room->packet->bytes = room->packet->length = (uint32_t)send->bytes;
+
+    /* The padding may be empty, so it takes the last byte of the data too. */
+    Ofi_frame *frame = send->peer->ofi.open;
+    char *start = (char *)&frame->header, *end = (char *)frame->packets + frame->used;
+    char *tail = room->data + send->bytes - 1;
+    *tail = send->buffer.base[send->bytes - 1];
+    frame->parts[0] = (struct iovec){start, room->data - start};
+    frame->parts[1] = (struct iovec){send->buffer.base, send->bytes - 1};
+    frame->parts[2] = (struct iovec){tail, end - tail};
+    frame->lender = send;
+    ofi_publish(send->peer, false);
 }
 
 void ofi_complete_with_burst(MPID_Request *send)

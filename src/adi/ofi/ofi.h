@@ -62,6 +62,10 @@ bool ofi_reserve(MPID_Peer *peer, uint32_t data_bytes, MPID_Room *room);
 bool ofi_is_in_burst(MPID_Peer *peer, size_t data_bytes);
 void ofi_publish(MPID_Peer *peer, bool in_burst);
 
+/* A long eager message can leave from its own buffer. The send completes once that is free. */
+bool ofi_would_borrow(const MPID_Peer *peer, const MPIU_Buffer *buffer);
+void ofi_publish_borrowed(MPID_Request *send, const MPID_Room *room);
+
 /* Completes a send when its burst leaves, so that waiting for it makes that happen. */
 void ofi_complete_with_burst(MPID_Request *send);
 
