@@ -24,29 +24,33 @@ typedef struct {
     size_t size, count;
 } Runs;
 
-/* A run is `moves` moves of `width` bytes, which may overlap. With no moves it is a memcpy. */
-MPIU_INLINE void copy_run(char *to, const char *from, size_t size, size_t width, int moves)
+MPIU_INLINE void copy_fixed(char *to, const char *from, size_t width)
 {
-    if (!moves)
-        memcpy(to, from, size);
     size_t part = MPIU_MIN(width, 16); /* a longer memcpy may become a slow string instruction */
 #pragma GCC unroll 4
     for (size_t at = 0; at < width; at += part)
         memcpy(to + at, from + at, part);
-#pragma GCC unroll 4
-    for (size_t back = moves == 2 ? width : 0; back; back -= part)
-        memcpy(to + size - back, from + size - back, part);
 }
 
-MPIU_INLINE void copy_each(Runs runs, bool listed, bool unpacking, size_t width, int moves)
+/* A run is a head and a tail of fixed widths, or without a head a memcpy. The two may overlap, but
+ * on some CPUs that doubles the time, so common sizes have a tail that fits. */
+MPIU_INLINE void copy_run(char *to, const char *from, size_t size, size_t head, size_t tail)
+{
+    if (!head)
+        memcpy(to, from, size);
+    copy_fixed(to, from, head);
+    copy_fixed(to + size - tail, from + size - tail, tail);
+}
+
+MPIU_INLINE void copy_each(Runs runs, bool listed, bool unpacking, size_t head, size_t tail)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < runs.count; i++) {
         char *memory = (char *)(runs.origin + (listed ? runs.offsets[i] : 0));
         if (unpacking)
-            copy_run(memory, runs.packed, runs.size, width, moves);
+            copy_run(memory, runs.packed, runs.size, head, tail);
         else
-            copy_run(runs.packed, memory, runs.size, width, moves);
+            copy_run(runs.packed, memory, runs.size, head, tail);
         runs.origin += listed ? 0 : runs.stride;
         runs.packed += runs.packed_stride;
     }
@@ -80,7 +84,7 @@ MPIU_INLINE void pack_words(Runs runs, bool listed, size_t width)
         memcpy(runs.packed, &singles, sizeof singles);
         runs.packed += sizeof singles;
     }
-    copy_each(runs, listed, false, width, 1);
+    copy_each(runs, listed, false, width, 0);
 }
 
 MPIU_INLINE void copy_by_size(Runs runs, bool listed, bool unpacking)
@@ -90,16 +94,21 @@ MPIU_INLINE void copy_by_size(Runs runs, bool listed, bool unpacking)
     /* clang-format off */
     if (size == 8 && dense)           pack_words(runs, listed, 8);
     else if (size == 4 && dense)      pack_words(runs, listed, 4);
-    else if (size == 8)               copy_each(runs, listed, unpacking, 8, 1);
-    else if (size == 4)               copy_each(runs, listed, unpacking, 4, 1);
-    else if (size == 16)              copy_each(runs, listed, unpacking, 16, 1);
-    else if (size == 1)               copy_each(runs, listed, unpacking, 1, 1);
+    else if (size == 8)               copy_each(runs, listed, unpacking, 8, 0);
+    else if (size == 4)               copy_each(runs, listed, unpacking, 4, 0);
+    else if (size == 16)              copy_each(runs, listed, unpacking, 16, 0);
+    else if (size == 1)               copy_each(runs, listed, unpacking, 1, 0);
     else if (size < 4)                copy_each(runs, listed, unpacking, 2, 2);
-    else if (size < 8)                copy_each(runs, listed, unpacking, 4, 2);
-    else if (size < 16)               copy_each(runs, listed, unpacking, 8, 2);
-    else if (size <= 32)              copy_each(runs, listed, unpacking, 16, 2);
-    else if (size <= 64)              copy_each(runs, listed, unpacking, 32, 2);
-    else if (size <= 2 * WIDEST_MOVE) copy_each(runs, listed, unpacking, WIDEST_MOVE, 2);
+    else if (size < 8)                copy_each(runs, listed, unpacking, 4, 4);
+    else if (size <= 12)              copy_each(runs, listed, unpacking, 8, 4);
+    else if (size < 16)               copy_each(runs, listed, unpacking, 8, 8);
+    else if (size <= 20)              copy_each(runs, listed, unpacking, 16, 4);
+    else if (size <= 24)              copy_each(runs, listed, unpacking, 16, 8);
+    else if (size <= 32)              copy_each(runs, listed, unpacking, 16, 16);
+    else if (size <= 40)              copy_each(runs, listed, unpacking, 32, 8);
+    else if (size <= 48)              copy_each(runs, listed, unpacking, 32, 16);
+    else if (size <= 64)              copy_each(runs, listed, unpacking, 32, 32);
+    else if (size <= 2 * WIDEST_MOVE) copy_each(runs, listed, unpacking, WIDEST_MOVE, WIDEST_MOVE);
     else                              copy_each(runs, listed, unpacking, 0, 0);
     /* clang-format on */
 }
