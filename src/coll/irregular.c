@@ -5,7 +5,7 @@
 #include "coll/call.h"
 #include "coll/selector.h"
 
-static MPIU_Buffer block_area(const Coll_side *side, int index)
+MPIU_INLINE MPIU_Buffer block_area(const Coll_side *side, int index)
 {
     const MPIR_Datatype *type = side->types ? side->types[index] : side->type;
     MPI_Count count = side->counts.values ? MPIR_counts_at(side->counts, index) : side->count;
@@ -16,7 +16,7 @@ static MPIU_Buffer block_area(const Coll_side *side, int index)
     return MPIR_buffer((void *)((uintptr_t)side->buf + offset), count, type);
 }
 
-static void bind_side(const Coll_side *side, MPIU_Buffer *stream, MPIU_Buffer blocks[])
+MPIU_INLINE void bind_side(const Coll_side *side, MPIU_Buffer *stream, MPIU_Buffer blocks[])
 {
     *stream = coll_area(side->buf, side->count, side->blocks ? NULL : side->type);
     for (int i = 0; i < side->blocks; i++)
@@ -56,8 +56,8 @@ static int check_room(MPIU_Buffer *output, size_t bytes)
                       room);
 }
 
-int coll_launch_blocks(Coll_problem problem, bool sized, const Coll_side *input,
-                       const Coll_side *output, MPIR_Comm *comm, MPIR_Form form)
+MPIU_INLINE int launch_blocks(Coll_problem problem, bool sized, const Coll_side *input,
+                              const Coll_side *output, MPIR_Comm *comm, MPIR_Form form)
 {
     size_t area_count = (size_t)COLL_FIRST_BLOCK + input->blocks + output->blocks;
     size_t bytes = area_count * sizeof(MPIU_Buffer) + (output->blocks + 1) * sizeof(size_t);
@@ -83,6 +83,12 @@ int coll_launch_blocks(Coll_problem problem, bool sized, const Coll_side *input,
     int err = coll_solve(&problem, &call, form);
     coll_memory_give(problem.kind, areas, bytes);
     return err;
+}
+
+int coll_launch_blocks(Coll_problem problem, bool sized, const Coll_side *input,
+                       const Coll_side *output, MPIR_Comm *comm, MPIR_Form form)
+{
+    return launch_blocks(problem, sized, input, output, comm, form);
 }
 
 static const Coll_side no_side;
@@ -120,7 +126,7 @@ int MPIR_Coll_gatherv(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *s
         .kind = COLL_GATHERV, .root = root, .in_place = sendbuf == MPI_IN_PLACE};
     Coll_side input = lone_block(sendbuf, sendcount, sendtype, root);
     Coll_side output = v_side(recvbuf, blocks_at_root(comm, root), recvcounts, displs, recvtype);
-    return coll_launch_blocks(problem, false, &input, &output, comm, form);
+    return launch_blocks(problem, false, &input, &output, comm, form);
 }
 
 /* To broadcast the blocks, all ranks must learn their sizes before they build a schedule. */
@@ -155,7 +161,7 @@ int MPIR_Coll_scatterv(const void *sendbuf, MPIR_Counts sendcounts, MPIR_Counts 
     if (unlikely(MPIR_cvar.scatterv == MPIR_PROTOCOL_BCAST) && !form.request && !comm->is_inter &&
         coll_settings_allow(COLL_SCATTERV, MPIR_PROTOCOL_BCAST))
         return scatter_with_sizes(problem, &input, &output, comm);
-    return coll_launch_blocks(problem, false, &input, &output, comm, form);
+    return launch_blocks(problem, false, &input, &output, comm, form);
 }
 
 int MPIR_Coll_allgatherv(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype,
@@ -165,16 +171,16 @@ int MPIR_Coll_allgatherv(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype
     Coll_problem problem = {.kind = COLL_ALLGATHERV, .in_place = sendbuf == MPI_IN_PLACE};
     Coll_side input = lone_block(sendbuf, sendcount, sendtype, 0);
     Coll_side output = v_side(recvbuf, comm->remote_size, recvcounts, displs, recvtype);
-    return coll_launch_blocks(problem, !comm->is_inter, &input, &output, comm, form);
+    return launch_blocks(problem, !comm->is_inter, &input, &output, comm, form);
 }
 
 /* In place, the schedule stages blocks in scratch memory, and so must know their sizes. */
-static int all_to_all(Coll_kind kind, Coll_side input, Coll_side output, MPIR_Comm *comm,
-                      MPIR_Form form)
+MPIU_INLINE int all_to_all(Coll_kind kind, Coll_side input, Coll_side output, MPIR_Comm *comm,
+                           MPIR_Form form)
 {
     bool in_place = input.buf == MPI_IN_PLACE;
-    return coll_launch_blocks((Coll_problem){.kind = kind, .in_place = in_place}, in_place,
-                              in_place ? &no_side : &input, &output, comm, form);
+    return launch_blocks((Coll_problem){.kind = kind, .in_place = in_place}, in_place,
+                         in_place ? &no_side : &input, &output, comm, form);
 }
 
 int MPIR_Coll_alltoallv(const void *sendbuf, MPIR_Counts sendcounts, MPIR_Counts sdispls,
@@ -208,8 +214,8 @@ static int with_neighbors(Coll_kind kind, Coll_side input, Coll_side output, MPI
     input.blocks *= neighbors.outdegree;
     output.blocks *= neighbors.indegree;
     Coll_problem problem = {.kind = kind, .neighbors = &neighbors, .topology = comm->context};
-    return coll_launch_blocks(problem, false, neighbors.outdegree ? &input : &no_side,
-                              neighbors.indegree ? &output : &no_side, comm, form);
+    return launch_blocks(problem, false, neighbors.outdegree ? &input : &no_side,
+                         neighbors.indegree ? &output : &no_side, comm, form);
 }
 
 int MPIR_Coll_neighbor_allgather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype,

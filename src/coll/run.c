@@ -204,6 +204,16 @@ static MPIU_NOINLINE void send_whole_area(Coll_run *run, const Coll_step *step)
         start_send(run, step);
 }
 
+static MPIU_NOINLINE void receive_whole_area(Coll_run *run, const Coll_step *step)
+{
+    const MPIR_Comm *comm = run->call->comm;
+    const MPIU_Buffer *area = &run->call->areas[step->data.area];
+    size_t given =
+        MPID_recv(device_peer(comm, step->peer), envelope_of(run, comm, step), *area).bytes;
+    if (unlikely(given > area->bytes))
+        coll_fail(run->call, coll_message_differs(comm, step->peer, given, area->bytes));
+}
+
 static MPIU_NOINLINE void wait_for(const Coll_run *run, Coll_slots slots)
 {
     for (MPID_Waiter waiter = {0}; run->busy & slots;)
@@ -292,8 +302,11 @@ MPIU_INLINE void run_step(Coll_run *run, Coll_call *call, const Coll_step *step,
         copy_whole_area(call, step);
     } else if (step->action == STEP_CLEAR || step->action == STEP_MERGE) {
         clear_or_merge(areas, step);
-    } else if (step->action != STEP_POST_WHOLE || areas[data->area].bytes) {
+    } else if (step->action != STEP_POST_WHOLE) {
         start_receive(run, step);
+    } else if (areas[data->area].bytes) {
+        /* With nothing left to start, waiting at once is quicker. */
+        (blocking && step[1].action == STEP_END ? receive_whole_area : start_receive)(run, step);
     }
 }
 
@@ -344,13 +357,15 @@ int coll_run_blocking(Coll_call *call, Coll_schedule *schedule, int tag)
 {
     int64_t began = coll_report_start(schedule);
     call->kind = schedule->problem.kind;
-    char *scratch = coll_memory_take(call->kind, schedule->scratch_bytes);
+    size_t bytes = schedule->scratch_bytes;
+    char *scratch = bytes ? coll_memory_take(call->kind, bytes) : nullptr;
     call->areas[COLL_SCRATCH] = MPIU_contiguous(scratch, 0);
-    if (scratch)
+    if (scratch || !bytes)
         coll_run_to_end(call, schedule->steps, tag);
     else
         coll_fail(call, coll_out_of_memory());
-    coll_memory_give(call->kind, scratch, schedule->scratch_bytes);
+    if (scratch)
+        coll_memory_give(call->kind, scratch, bytes);
     if (unlikely(began))
         coll_count_run(call, schedule, began);
     coll_schedule_release(schedule);
