@@ -3,8 +3,8 @@ MPI_TESTS += \
 	test/mpi/pt2pt/big.mpi \
 	test/mpi/pt2pt/completion.mpi \
 	test/mpi/pt2pt/flow.mpi \
-	test/mpi/pt2pt/hauls.mpi \
 	test/mpi/pt2pt/idle.mpi \
+	test/mpi/pt2pt/long.mpi \
 	test/mpi/pt2pt/modes.mpi \
 	test/mpi/pt2pt/partitioned.mpi \
 	test/mpi/pt2pt/thread_traffic.mpi \

@@ -1,7 +1,9 @@
-/* Long messages, which the kernel may copy: alone, in streams, from many senders at once, in a
- * receive that is too short, and when the kernel begins to refuse at either end. */
+/* Long messages, which the kernel or the fabric may read from the sender's own buffer: alone, in
+ * streams, from many senders at once, in a receive that is too short, and when the kernel begins to
+ * refuse at either end. */
 // ranks: 2 3
 // ranks: 2 with DCMF_RINGS=0
+// ranks: 2 with DCMF_RANKS_PER_NODE=1
 #include "../seccomp.h"
 
 #define WORLD MPI_COMM_WORLD
@@ -85,6 +87,8 @@ int main(void)
     out = zeroed(MOST_WORDS, sizeof *out);
     in = zeroed(MOST_WORDS + 1, sizeof *in);
     truncate_one(1 << 20);
+    for (int words = 60000; words < 60040; words++) /* eager, with every length of padding */
+        pass_on(words);
     for (int refusing = -1; refusing < 2; refusing++) {
         if (world_rank == refusing)
             deny_attach(EPERM);
