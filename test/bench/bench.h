@@ -25,7 +25,7 @@ typedef struct {
 
 /* Each ends with a row whose name is NULL. */
 extern const Case pt2pt_cases[], collective_cases[], datatype_cases[], window_cases[], file_cases[];
-extern const Case spawn_cases[], form_cases[], mode_cases[];
+extern const Case spawn_cases[], form_cases[], mode_cases[], fortran_cases[];
 
 /* The part of a spawned job, too. */
 void greet_and_disconnect(MPI_Comm other);

@@ -20,6 +20,7 @@ from pathlib import Path
 
 import libraries
 import plots
+import programs
 import results
 from jobs import Server, WrongData, time_launch
 from libraries import OURS, Failure, Library
@@ -43,12 +44,19 @@ class Contest:
         self.versions: dict[str, str] = {}
         self.problems: list[str] = []
         self.failed = False
+        self.folder = folder
+        self.interface = ""
         self.programs: dict[str, Path] = {}
-        for library in entrants:
+
+    def build_for(self, shape: Shape) -> None:
+        self.interface = shape.interface
+        self.programs = {}
+        for name, library in self.entrants.items():
             try:
-                self.programs[library.name] = libraries.build(library, folder)
+                if shape.interface == "c" or library.serves(shape):
+                    self.programs[name] = programs.build(library, self.folder, shape.interface)
             except Failure as failure:
-                self.note(library.name, "every row", failure)
+                self.note(name, f"the rows for {shape.interface}", failure)
 
     def close(self) -> None:
         for server in self.servers.values():
@@ -71,6 +79,8 @@ class Contest:
         if row.shape != self.shape:
             self.close()
             self.shape = row.shape
+        if row.shape.interface != self.interface:
+            self.build_for(row.shape)
         names = [name for name in self.programs if self.entrants[name].serves(row.shape)
                  and (name, row.shape) not in self.unstartable]
         with ThreadPoolExecutor(len(self.entrants)) as pool:
@@ -159,10 +169,10 @@ def choose_rows(patterns: list[str]) -> list[Section]:
 
 
 def choose_libraries(options: argparse.Namespace) -> list[Library]:
-    found = [libraries.ours(OURS, options.ours.resolve())] if options.ours else []
-    if options.baseline:
-        found.append(libraries.ours("baseline", options.baseline.resolve()))
-    peers = libraries.peers(Path(options.peers).resolve()) if options.peers else []
+    folder = Path(options.peers).resolve() if options.peers else None
+    found = [libraries.ours(name, tree.resolve(), folder)
+             for name, tree in ((OURS, options.ours), ("baseline", options.baseline)) if tree]
+    peers = libraries.peers(folder) if folder else []
     if not peers:
         print("No peers: install them with test/bench/install-peers FOLDER, "
               "then give PEERS=FOLDER.", file=sys.stderr)

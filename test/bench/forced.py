@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import libraries
+import programs
 from bench import isolate_network, two_cores
 from jobs import Server
 from libraries import Options
@@ -31,7 +32,7 @@ KEYWORDS = {
 
 def start_jobs(options: argparse.Namespace, shape: Shape, stack: ExitStack) -> list[Server]:
     ours = libraries.ours(libraries.OURS, options.ours.resolve())
-    program = libraries.build(ours, options.ours.resolve())
+    program = programs.build(ours, options.ours.resolve())
     jobs = []
     for index in range(-1, max(len(KEYWORDS[case]) for case in options.cases)):
         settings = {f"DCMF_{case.upper()}": keywords[index]

@@ -1,18 +1,13 @@
-"""The MPI libraries that take part: how to build the benchmark for each, and how to start it."""
+"""The MPI libraries that take part: where their files are, and how to start them."""
 
 from __future__ import annotations
 
-import hashlib
 import os
-import re
-import shlex
-import subprocess
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rows import Shape
 
-SOURCES = Path(__file__).resolve().parent
 OURS = "meridian"
 
 
@@ -40,12 +35,21 @@ class Library:
     crowded: Options = field(default_factory=Options)  # when ranks or threads share one
     in_memory: bool = True
     over_tcp: dict[str, str] | None = None  # the settings for that, if it can
+    abi_flags: list[str] | None = None  # to compile for the standard ABI, if it has that
+    modules: Path | None = None  # Fortran's, unless they are among the includes
+    fortran_flags: str = "-lmpifort"
+    lacks: str = ""  # an interface
+    loaded: Path | None = None  # the folder of the library that runs, unless that is `linked`
+    python: Path | None = None  # one with an mpi4py for its ABI
 
     @property
     def peer(self) -> str:
         return self.name.split("/")[0]
 
     def serves(self, shape: Shape) -> bool:
+        has = {"c": True, "abi": self.abi_flags, "mpi4py": self.python and self.python.exists()}
+        if not has.get(shape.interface, self.fortran_flags) or shape.interface == self.lacks:
+            return False
         return self.over_tcp is not None if shape.over_tcp else self.in_memory
 
     def command(self, shape: Shape, program: Path) -> tuple[list[str], dict[str, str]]:
@@ -67,17 +71,24 @@ def installed(name: str, says: str, prefix: Path) -> Library:
     return Library(name, says, prefix / "bin/mpiexec", [prefix / "include"], prefix / "lib")
 
 
-def ours(name: str, tree: Path) -> Library:
+def python_in(folder: Path, family: str) -> Path:
+    return folder / f"mpi4py-{family}/bin/python3"
+
+
+def ours(name: str, tree: Path, peers_folder: Path | None = None) -> Library:
     """`tree` is an install tree or a build folder. Our settings stay at their defaults."""
-    apart = {"DCMF_RANKS_PER_NODE": "1"}
     if (tree / "bin/mpiexec").exists():
-        return replace(installed(name, "Meridian", tree), over_tcp=apart)
-    if (tree / ".libs/libmpi.so").exists() and (tree / "src/launch/mpiexec").exists():
-        source = re.findall(r"^abs_srcdir = (.*)", (tree / "Makefile").read_text(), re.M)[0]
-        return Library(name, "Meridian", tree / "src/launch/mpiexec",
-                       [tree / "include", Path(source) / "include"], tree / ".libs",
-                       over_tcp=apart)
-    raise Failure(f"{tree} is neither a finished build nor an install tree")
+        library = installed(name, "Meridian", tree)
+    elif (tree / ".libs/libmpi.so").exists() and (tree / "src/launch/mpiexec").exists():
+        library = Library(name, "Meridian", tree / "src/launch/mpiexec",
+                          [tree / "include", tree / "src/binding/generated/fortran"],
+                          tree / ".libs")
+    else:
+        raise Failure(f"{tree} is neither a finished build nor an install tree")
+    return replace(library, over_tcp={"DCMF_RANKS_PER_NODE": "1"},
+                   abi_flags=[f"-I{tree / 'include/mpi_abi'}"],
+                   fortran_flags="-lmpifort" * (library.linked / "libmpifort.so").exists(),
+                   python=peers_folder and python_in(peers_folder, "mpich"))
 
 
 def peers(folder: Path) -> list[Library]:
@@ -85,20 +96,26 @@ def peers(folder: Path) -> list[Library]:
     def hydra(name: str, says: str) -> Library:
         return replace(
             installed(name, says, folder / name),
+            python=python_in(folder, "mpich"),
             bound=Options("-bind-to core"),
             crowded=Options(settings={"MPIR_CVAR_POLLS_BEFORE_YIELD": "1"}))
 
-    mpich = hydra("mpich", "MPICH")
+    # MVAPICH's modules describe the same calls as MPICH's, and older compilers can read them.
+    mpich = replace(hydra("mpich", "MPICH"), abi_flags=["-DMPI_ABI"],
+                    modules=folder / "mvapich/include")
     mvapich = hydra("mvapich", "MVAPICH")
     openmpi = replace(
         installed("openmpi", "Open MPI", folder / "openmpi"),
+        fortran_flags="-lmpi_usempif08 -lmpi_usempi_ignore_tkr -lmpi_mpifh",
+        python=python_in(folder, "openmpi"),
         always=Options("--allow-run-as-root"),
         bound=Options("--bind-to core"),
         crowded=Options("--oversubscribe --bind-to none", {"OMPI_MCA_mpi_yield_when_idle": "1"}))
     # Intel's package has no header. It runs the program built for MPICH, whose ABI it shares.
     root = folder / "impi_rt"
     intel = replace(
-        mpich, name="intel", says="Intel", mpiexec=root / "bin/mpiexec",
+        mpich, name="intel", says="Intel", mpiexec=root / "bin/mpiexec", loaded=root / "lib",
+        lacks="f08",  # its array descriptors are those of Intel's compiler
         always=Options(settings={
             "I_MPI_ROOT": str(root), "I_MPI_FABRICS": "shm", "LD_LIBRARY_PATH": str(root / "lib"),
             "FI_PROVIDER_PATH": str(root / "lib"),
@@ -126,22 +143,3 @@ def peers(folder: Path) -> list[Library]:
                      I_MPI_COLL_INTRANODE="pt2pt"),
     ]
     return [peer for peer in known if peer.mpiexec.exists() and peer.linked.exists()]
-
-
-def build(library: Library, folder: Path) -> Path:
-    """Compiles the benchmark, the same way for all, unless `folder` has it from the same input."""
-    sources = sorted(SOURCES.glob("*.c"))
-    command = [
-        *shlex.split(os.environ.get("CC", "cc")), *shlex.split(os.environ.get("CFLAGS", "-g")),
-        "-O3", "-pthread", *(f"-I{path}" for path in library.includes), *map(str, sources),
-        f"-L{library.linked}", "-lmpi", "-Wl,--enable-new-dtags,--allow-shlib-undefined",
-        "-Xlinker", "-rpath", "-Xlinker", str(library.linked)]
-    headers = [path for place in (SOURCES, *library.includes) for path in place.glob("*.h")]
-    newest = max(path.stat().st_mtime for path in sources + headers)
-    maker = library.linked.parent.name
-    program = folder / f"bench-{maker}-{hashlib.sha256(repr(command).encode()).hexdigest()[:8]}"
-    if not program.exists() or program.stat().st_mtime < newest:
-        done = subprocess.run([*command, "-o", str(program)], capture_output=True, text=True)
-        if done.returncode:
-            raise Failure(f"the benchmark does not compile:\n{done.stderr}")
-    return program

@@ -62,9 +62,9 @@ void resume_clock(void)
 
 static const Case *find_case(const char *name)
 {
-    static const Case *const topics[] = {spawn_cases,    pt2pt_cases,  collective_cases,
-                                         datatype_cases, window_cases, file_cases,
-                                         form_cases,     mode_cases,   NULL};
+    static const Case *const topics[] = {
+        spawn_cases, pt2pt_cases, collective_cases, datatype_cases, window_cases,
+        file_cases,  form_cases,  mode_cases,       fortran_cases,  NULL};
     for (const Case *const *topic = topics; *topic; topic++)
         for (const Case *candidate = *topic; candidate->name; candidate++)
             if (strcmp(candidate->name, name) == 0)

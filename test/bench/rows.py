@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 K = 1024
 M = 1024 * K
+FORTRAN = ["mpif", "mpi", "f08"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Shape:
     threads: int = 1
     over_tcp: bool = False  # each rank is a node of its own
     spawns: bool = False
+    interface: str = "c"  # or "abi", "mpi4py", or one of FORTRAN
 
     @property
     def crowded(self) -> bool:
@@ -81,6 +83,17 @@ def ping_pongs(sizes: list[int], prefix: str = "", shape: Shape = PAIR) -> list[
     ways = "ssend bsend persistent partitioned any test probe iprobe mprobe".split()
     return [Row(f"{prefix}{way}-{size_name(size)}", "ping-pong", f"{size},{way}", 1, shape)
             for way in ways for size in sizes]
+
+
+def through(interface: str) -> list[Row]:
+    sizes = {"latency": [24, 150000], "allreduce": [24, 150000]}
+    if interface != "abi":
+        sizes["section" if interface in FORTRAN else "objects"] = [24, 150000]
+    prefix = "fortran-" if interface in FORTRAN else ""
+    shape = Shape(interface=interface)
+    return [Row(f"{interface}-rate", f"{prefix}rate", 8, 1, shape),
+            *(Row(f"{interface}-{case}-{size}", prefix + case, size, 1, shape)
+              for case in sizes for size in sizes[case])]
 
 
 MOVES = [f"{name}{suffix}" for name, suffixes in (
@@ -178,6 +191,8 @@ SECTIONS = [
     Section("every-tcp", [
         *ping_pongs([24], "tcp-", APART), *collectives(EVERY, UNTUNED[::2], "", "tcp-", APART),
     ], headline=False),
+    Section("interfaces", [row for name in ("abi", *FORTRAN, "mpi4py") for row in through(name)],
+            headline=False),
     sweep("latency"),
     sweep("bandwidth"),
 ]

@@ -13,6 +13,12 @@ for plot in leads sweep-latency sweep-bandwidth; do
     run 0 python3 -c "import xml.dom.minidom as x; x.parse('bench-results/$plot.svg')"
 done
 
+# The Fortran compiler may be another release than that of the sanitizers.
+if [[ -e $STAGED/lib/libmpifort.so && $CFLAGS != *-fsanitize* ]]; then
+    run 0 "${bench[@]}" 'mpif-*' 'mpi-*' 'f08-*'
+    grep -q '^| f08-section-150000 | [0-9]' bench-results/results.md
+fi
+
 cp -a "$STAGED" broken
 printf '#!/bin/sh\necho "out of order"\nexit 1\n' >broken/bin/mpiexec
 run 0 "${bench[@]}" --baseline broken latency-8

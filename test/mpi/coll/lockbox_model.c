@@ -9,6 +9,7 @@
 enum {
     SLAB_INTS = (64 << 10) / sizeof(int),
     NOTE_INTS = 124,
+    SLICED_IN_ANY_CROWD = (512 << 10) / sizeof(double),
     GAP = -7
 };
 
@@ -144,9 +145,10 @@ static void reduction(int count, int root)
         MPI_Ireduce(terms, scheduled, count, MPI_DOUBLE, MPI_SUM, root, fresh, &request);
         CALL(Reduce, reduce, input, sums, count, MPI_DOUBLE, MPI_SUM, root, comm);
     }
+    bool is_sliced = count <= SLICED_IN_ANY_CROWD && (root < 0 || (size > 2 && count >= SLAB_INTS));
     if (size == 2 && count == 1)
         expect_lockbox(count, root < 0);
-    else if (size <= 64 ? root < 0 || (size > 2 && count >= SLAB_INTS) : root < 0 && count < 20)
+    else if (size <= 64 ? is_sliced : root < 0 && count < 20)
         EXPECT(used_lockbox(comm));
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     EXPECT(!used_lockbox(fresh));
