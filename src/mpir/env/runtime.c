@@ -68,6 +68,15 @@ static void at_exit(void)
     }
 }
 
+/* mpi4py and Fortran make temporaries for each message, which malloc would give back to the kernel
+ * and fault in again. Freeing a larger block raises its thresholds, unless the user has set them:
+ * see mallopt(3). */
+static void let_malloc_keep_temporaries(void)
+{
+    void *volatile block = malloc(4 << 20);
+    free(block);
+}
+
 static int start_modules(void)
 {
     MPIR_TRY(MPID_init());
@@ -80,6 +89,7 @@ static int start_modules(void)
     MPIR_TRY(MPIR_request_init());
     MPIR_TRY(MPIR_datatype_init());
     MPIR_TRY(MPIR_coll_init());
+    let_malloc_keep_temporaries();
     return MPIR_comm_init();
 }
 
